@@ -3,18 +3,29 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from auditbox import descriptive
-from auditbox.attacks import copies as copy_attack
-from auditbox.attacks import inference, linkability, marginals, secret_model, space
-from auditbox.attacks import membership as membership_attack
-from auditbox.attacks.results import Trial
-from auditbox.attacks.scene import Scene, Step
+from auditbox import describe
+from auditbox.data.model import Aligned
 from auditbox.evidence.base import FindingName
-from auditbox.risk import copies, ensemble, experiment, exposed, identifiers, membership, reencoding, roc, singling_out
-from auditbox.risk.experiment import Experiment
-from auditbox.risk.readings import Readings
-from auditbox.risk.trials import measure_trials
-from auditbox.tables.model import Tables
+from auditbox.experiment import setup as experiment
+from auditbox.experiment import space
+from auditbox.experiment import subgroups as exposed
+from auditbox.experiment.attacks import Trial
+from auditbox.experiment.result import Result
+from auditbox.experiment.setup import Experiment
+from auditbox.experiment.trials import measure_trials
+from auditbox.experiment.view import Step, View
+from auditbox.findings.copies import assess as copies
+from auditbox.findings.copies import attack as copy_attack
+from auditbox.findings.identity import assess as identifiers
+from auditbox.findings.inference import attack as inference
+from auditbox.findings.inference import secret_model
+from auditbox.findings.linkability import attack as linkability
+from auditbox.findings.membership import assess as membership
+from auditbox.findings.membership import attack as membership_attack
+from auditbox.findings.membership import marginals
+from auditbox.findings.reencoding import assess as reencoding
+from auditbox.findings.singling_out import assess as singling_out
+from auditbox.stats import ensemble, roc
 
 
 @dataclass(frozen=True)
@@ -22,13 +33,13 @@ class Analysis:
     finding: FindingName
     stage: str
     """What the progress bar calls it."""
-    read: Callable[[Experiment], Readings]
-    steps: Callable[[Scene], list[Step]] = lambda scene: []
+    read: Callable[[Experiment], Result]
+    steps: Callable[[View], list[Step]] = lambda view: []
     """Its long parts, each about one search. Run apart, they keep the cores busy and the progress bar moving."""
 
 
-def _trials(*attacks: Callable[[Scene], list[Trial]]) -> Callable[[Experiment], Readings]:
-    return lambda run: Readings(measure_trials(run, [trial for attack in attacks for trial in attack(run.scene)]))
+def _trials(*attacks: Callable[[View], list[Trial]]) -> Callable[[Experiment], Result]:
+    return lambda run: Result(measure_trials(run, [trial for attack in attacks for trial in attack(run.view)]))
 
 
 ANALYSES = (
@@ -41,7 +52,7 @@ ANALYSES = (
 )
 """Each is also run on a planted copy of the members, which it must catch."""
 
-TRIPWIRES: dict[FindingName, Callable[[Experiment, Tables], Readings]] = {
+TRIPWIRES: dict[FindingName, Callable[[Experiment, Aligned], Result]] = {
     "reencoding": reencoding.tripwires,
     "identity": lambda run, tables: identifiers.assess(tables),
 }
@@ -69,6 +80,6 @@ SETTINGS: dict[str, int | float | str] = {
     "model_trees": secret_model.TREES,
     "model_training_rows": secret_model.TRAINING_ROWS,
     **reencoding.SETTINGS,
-    **descriptive.SETTINGS,
+    **describe.SETTINGS,
 }
 """The caps and constants that the evidence records."""

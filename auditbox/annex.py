@@ -7,9 +7,9 @@ from typing import TextIO
 
 import numpy as np
 
+from auditbox.data.model import Aligned, Flags, Floats
 from auditbox.errors import InputError
-from auditbox.risk.experiment import Experiment
-from auditbox.tables.model import Flags, Floats, Tables
+from auditbox.experiment.setup import Experiment
 
 PEOPLE, README = "people-at-risk.csv", "README.txt"
 EXPOSED_FPR = 0.01
@@ -44,32 +44,32 @@ remedy either, because the gaps show who they are. Change the generator, and aud
 
 
 def write_annex(
-    folder: Path, experiment: Experiment, tables: Tables, reasons: dict[str, Flags], scores: Floats | None
+    folder: Path, experiment: Experiment, tables: Aligned, reasons: dict[str, Flags], scores: Floats | None
 ) -> None:
-    """`reasons` has a flag for each real row of the scene, and `scores` a membership score for each attacked person."""
-    scene, training_rows = experiment.scene, experiment.file_rows + 1
-    score, as_high = np.full(scene.people, -np.inf), np.full(scene.people, np.nan)
+    """`reasons` has a flag for each real row of the view, and `scores` a membership score for each attacked person."""
+    view, training_rows = experiment.view, experiment.file_rows + 1
+    score, as_high = np.full(view.people, -np.inf), np.full(view.people, np.nan)
     if scores is not None:
         score[experiment.attacked] = scores
         if experiment.has_holdout:
             holdout = np.sort(scores[~experiment.member])
             # The person counts too, or topping a holdout of ten would look like certainty.
             as_high[experiment.attacked] = 1 - np.searchsorted(holdout, scores) / (len(holdout) + 1)
-    reasons = {**reasons, _STANDS_OUT: (as_high <= EXPOSED_FPR)[scene.owners]}
+    reasons = {**reasons, _STANDS_OUT: (as_high <= EXPOSED_FPR)[view.owners]}
     flags = np.array(list(reasons.values())) & (experiment.file_rows < tables.train.rows)
-    starts = np.flatnonzero(np.diff(scene.owners, prepend=-1))
+    starts = np.flatnonzero(np.diff(view.owners, prepend=-1))
     counts = np.logical_or.reduceat(flags, starts, axis=1).sum(axis=0)
     first_row = np.minimum.reduceat(training_rows, starts)
-    rank = np.empty(scene.people, np.intp)
-    rank[np.lexsort((first_row, -score, -counts))] = np.arange(1, scene.people + 1)
+    rank = np.empty(view.people, np.intp)
+    rank[np.lexsort((first_row, -score, -counts))] = np.arange(1, view.people + 1)
     listed = np.flatnonzero(flags.any(axis=0))
-    listed = listed[np.lexsort((training_rows[listed], rank[scene.owners[listed]]))]
+    listed = listed[np.lexsort((training_rows[listed], rank[view.owners[listed]]))]
 
     phrases = np.array(list(reasons))
     with _create(folder) as file:
         writer = csv.writer(file)
         writer.writerow(_HEADER)
-        for row, person in zip(listed, scene.owners[listed], strict=True):
+        for row, person in zip(listed, view.owners[listed], strict=True):
             share = "" if np.isnan(as_high[person]) else f"{as_high[person]:.5f}"
             why = _as_text("; ".join(phrases[flags[:, row]]))
             writer.writerow((rank[person], training_rows[row], first_row[person], why, share))

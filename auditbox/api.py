@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable
 from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias
 
+from auditbox.data.loading import load
 from auditbox.engine import measure_tables
 from auditbox.errors import InputError
 from auditbox.evidence.judgement import Assessment, Findings
 from auditbox.evidence.plan import Plan, load_plan
 from auditbox.evidence.toml import parse_fields
-from auditbox.policy import DEFAULT, judge, load_policy
-from auditbox.tables.loading import load
+from auditbox.judging import DEFAULT, judge, load_policy
 
 if TYPE_CHECKING:
     from pandas import DataFrame

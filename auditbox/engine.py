@@ -8,23 +8,26 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from auditbox import descriptive
+from auditbox import describe
 from auditbox.analyses import ANALYSES, SETTINGS, TRIPWIRES
 from auditbox.annex import write_annex
+from auditbox.data.model import Aligned, Column, Table
 from auditbox.errors import InputError
 from auditbox.evidence.intake import FileRead, Intake
 from auditbox.evidence.measurements import Measurements, Planted
 from auditbox.evidence.plan import Plan, name_key
+from auditbox.experiment import holdout
+from auditbox.experiment.result import Result, together
+from auditbox.experiment.setup import Experiment, plant_leak, set_up
+from auditbox.findings import at_risk
+from auditbox.findings.copies import assess as copies
+from auditbox.findings.membership import assess as membership
+from auditbox.findings.reencoding.relabelling import pair_labels
 from auditbox.kernels.jobs import Job, Progress, run_jobs
-from auditbox.risk import at_risk, copies, holdout, membership
-from auditbox.risk.experiment import Experiment, plant_leak, set_up
-from auditbox.risk.readings import Readings, together
-from auditbox.risk.relabelling import pair_labels
-from auditbox.tables.model import Column, Table, Tables
 
 
 def measure_tables(
-    tables: Tables | None,
+    tables: Aligned | None,
     intake: Intake,
     plan: Plan,
     *,
@@ -71,8 +74,8 @@ def measure_tables(
 
 
 def _attack(
-    tables: Tables, plan: Plan, seed: int, progress: Progress, only: Collection[str] | None
-) -> tuple[Experiment, Readings, Planted | None]:
+    tables: Aligned, plan: Plan, seed: int, progress: Progress, only: Collection[str] | None
+) -> tuple[Experiment, Result, Planted | None]:
     """Every analysis on the release, and again on a planted copy of the members, which each must catch."""
     progress("Setting up", 0.0)
     run = set_up(tables, seed, _linkage(tables, plan), plan.declaration())
@@ -82,18 +85,18 @@ def _attack(
     if run.has_holdout and analyses:
         jobs.append(Job("Checking the holdout", partial(holdout.assess, run, tables), 0.3))
     if only is None:
-        jobs.insert(0, Job("Distances", lambda: Readings(descriptive=descriptive.describe(run, tables, plan)), 2))
+        jobs.insert(0, Job("Distances", lambda: Result(descriptive=describe.describe(run, tables, plan)), 2))
     elif "distances" in only:
-        jobs.append(Job("Distances", lambda: Readings(descriptive=descriptive.distances(run, plan))))
+        jobs.append(Job("Distances", lambda: Result(descriptive=describe.distances(run, plan))))
     leak = plant_leak(run) if analyses else run
     controls = [Job("Planted-leak control", partial(each.read, leak), 0.3) for each in analyses]
-    steps = [Job(each.stage, step) for each in analyses for step in each.steps(run.scene)]
+    steps = [Job(each.stage, step) for each in analyses for step in each.steps(run.view)]
     results = run_jobs([*steps, *jobs, *controls], progress)[len(steps) :]
     planted = _strongest(together(results[len(jobs) :]), leak) if analyses else None
     return run, together(results[: len(jobs)]), planted
 
 
-def _strongest(control: Readings, leak: Experiment) -> Planted:
+def _strongest(control: Result, leak: Experiment) -> Planted:
     """For each finding the judged measure with the highest lower end, and the one with the largest sure excess."""
     kept = []
     for finding in dict.fromkeys(measure.finding for measure in control.measures):
@@ -103,7 +106,7 @@ def _strongest(control: Readings, leak: Experiment) -> Planted:
     return Planted(people=int(leak.is_member.sum()), measures=tuple(dict.fromkeys(kept)), counts=control.counts)
 
 
-def _linkage(tables: Tables, plan: Plan) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
+def _linkage(tables: Aligned, plan: Plan) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
     if plan.linkage is None:
         return None
     numbers = {name_key(column.name): c for c, column in enumerate(tables.columns)}
@@ -126,4 +129,4 @@ def warm_up() -> None:
     intake = Intake(release=FileRead(format="made up", rows=300, columns=5), columns=())
     for distance in ("gower", "euclidean", "cosine", "hamming"):
         only = None if distance == "gower" else ("distances",)
-        measure_tables(Tables(columns, train, release, control), intake, Plan(distance=distance), seed=0, only=only)
+        measure_tables(Aligned(columns, train, release, control), intake, Plan(distance=distance), seed=0, only=only)

@@ -12,7 +12,7 @@ from auditbox.errors import InputError, NotVerified
 from auditbox.evidence.ledger import RunStarted, SplitMade
 from auditbox.evidence.plan import Plan
 from auditbox.evidence.sealed import Commitment, Evidence, Receipt
-from auditbox.policy import Policy, judge, parse_policy
+from auditbox.judging import Policy, judge, parse_policy
 from auditbox.sandbox.process import Progress
 from auditbox.seal import disk, history, sealing
 from auditbox.seal.bundle import POLICY, Bundle

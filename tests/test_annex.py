@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from auditbox.annex import PEOPLE, README, write_annex
+from auditbox.data.model import Aligned, Column, Table
 from auditbox.errors import InputError
-from auditbox.risk.experiment import set_up
-from auditbox.tables.model import Column, Table, Tables
+from auditbox.experiment.setup import set_up
 
 
 @pytest.fixture
@@ -16,9 +16,9 @@ def write(tmp_path):
     codes = np.arange(1, 211, dtype=np.int32)
     person = np.where(codes == 8, 3, codes)
     train, holdout = (Table(codes[None, part], person[part]) for part in (slice(10), slice(10, None)))
-    tables = Tables((Column("x", 211),), train, train, holdout)
+    tables = Aligned((Column("x", 211),), train, train, holdout)
     experiment = set_up(tables, 0)
-    row = experiment.scene.real[0]
+    row = experiment.view.real[0]
 
     def annex(reasons, scores=None):
         flags = {reason: np.isin(row, rows) for reason, rows in reasons.items()}

@@ -26,7 +26,7 @@ def demo(out: Path) -> None:
     """
     from auditbox import sandbox, workflow
     from auditbox.evidence.plan import load_plan
-    from auditbox.policy import DEFAULT, load_policy
+    from auditbox.judging import DEFAULT, load_policy
     from auditbox.seal.bundle import REPORT
     from auditbox.seal.container import read_files
     from auditbox.seal.keys import new_key

@@ -24,7 +24,7 @@ def list_built_in() -> None:
     Example:
       auditbox policy list
     """
-    from auditbox.policy import BUILT_IN, DEFAULT, load_policy
+    from auditbox.judging import BUILT_IN, DEFAULT, load_policy
 
     table(
         [
@@ -43,7 +43,7 @@ def show(name: str | None) -> None:
     Example:
       auditbox policy show public-release > ours.toml
     """
-    from auditbox.policy import DEFAULT, load_policy
+    from auditbox.judging import DEFAULT, load_policy
 
     click.echo(load_policy(name or DEFAULT).source, nl=False)
 
@@ -57,7 +57,7 @@ def check(name: str) -> None:
     Example:
       auditbox policy check ours.toml
     """
-    from auditbox.policy import load_policy
+    from auditbox.judging import load_policy
 
     used = load_policy(name).used()
     say(f"{used.id}, version {used.version}, SHA-256 {used.sha256}", "")

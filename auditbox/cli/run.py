@@ -65,7 +65,7 @@ def run(
         unlocked = beside.submit(workspace.unlock, options.passphrase())
         from auditbox import workflow
         from auditbox.evidence.plan import load_plan
-        from auditbox.policy import DEFAULT, load_policy
+        from auditbox.judging import DEFAULT, load_policy
 
         plan = load_plan(plan_file, person=person, sensitive=sensitive, holdout_statement=holdout_statement)
         policy = load_policy(policy_name or DEFAULT)

@@ -54,7 +54,7 @@ def split(
     """
     from auditbox import workflow
     from auditbox.evidence.plan import load_plan
-    from auditbox.policy import DEFAULT, holdout_needed, load_policy
+    from auditbox.judging import DEFAULT, holdout_needed, load_policy
     from auditbox.seal.workspace import Workspace
 
     workflow.require_room_for_split(out)

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from auditbox.controls.frames import numbers, numeric_columns, rounded_like, with_numbers
-from auditbox.tables.model import Floats
+from auditbox.data.model import Floats
 
 _KNOTS = np.array([0.005, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 0.995])
 """The quantiles that describe a numeric column. They stop short of the extremes, each of which is one person's."""

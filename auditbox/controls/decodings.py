@@ -11,7 +11,7 @@ import pandas as pd
 
 from auditbox.controls.encoders import Curves, slide
 from auditbox.controls.frames import numbers, numeric_columns
-from auditbox.tables.model import Flags, Floats, Rows
+from auditbox.data.model import Flags, Floats, Rows
 
 
 def infer_membership(release: pd.DataFrame, curves: Curves, people: pd.DataFrame, tolerance: float = 1e-4) -> Flags:

@@ -11,7 +11,7 @@ from auditbox.controls.encoders import Parabolas, slide
 from auditbox.controls.frames import rounded_like, shuffled
 from auditbox.controls.hospital import patients
 from auditbox.controls.leaks import with_copies
-from auditbox.tables.model import Floats
+from auditbox.data.model import Floats
 
 PEOPLE = 5_000
 """On each side: enough that chance does not leave the sound release inconclusive."""

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from auditbox.controls.frames import numbers, numeric_columns, shuffled, with_numbers
-from auditbox.tables.model import Flags, Floats, Rows
+from auditbox.data.model import Flags, Floats, Rows
 
 _REDRAWS = 50
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from auditbox.tables.model import Floats
+from auditbox.data.model import Floats
 
 _EPOCH, _DAY = pd.Timestamp("1970-01-01"), pd.Timedelta(days=1)
 _MOST_DAYS = 100_000

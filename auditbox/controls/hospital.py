@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from auditbox.tables.model import Floats
+from auditbox.data.model import Floats
 
 DISTRICTS = {"Central": 0.28, "North": 0.22, "East": 0.18, "South": 0.17, "West": 0.15}
 
@@ -22,7 +22,7 @@ DIAGNOSES = {
 
 
 def patients(n: int, seed: int) -> pd.DataFrame:
-    """One admission for each of `n` patients. Tables drawn with different seeds are unrelated samples."""
+    """One admission for each of `n` patients. Aligned drawn with different seeds are unrelated samples."""
     random = np.random.default_rng(seed)
     age = 18 + 77 * random.beta(2.6, 2.2, n)
     decades = (age - 60) / 10

@@ -5,10 +5,10 @@ Rows sit in leaves of 64, and leaves in groups of 64, each with a bounding box. 
 
 import numpy as np
 
+from auditbox.data.model import Floats
 from auditbox.kernels.index import Numbers
 from auditbox.kernels.lanes import LANES
 from auditbox.kernels.runtime import in_slices, kernel
-from auditbox.tables.model import Floats
 
 GOWER, EUCLIDEAN, COSINE = range(3)
 """Every column's gap is `min(|a - b|, 1)`. Gower is their mean where neither value is NaN, and 1 if there is none.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from auditbox.data.model import Floats, Rows
 from auditbox.kernels.runtime import kernel
-from auditbox.tables.model import Floats, Rows
 
 DEGREES = 20
 EXACT = 1e-6

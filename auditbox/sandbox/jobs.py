@@ -4,7 +4,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 from typing import Any
 
 from auditbox.evidence.plan import Plan
@@ -23,7 +23,7 @@ def audit(
     seed: int,
     annex: str | None,
 ) -> str:
-    from auditbox.tables import load
+    from auditbox.data import load
 
     # Reading often lets go of the interpreter's lock, so the engine is imported meanwhile.
     sys.setswitchinterval(0.0005)
@@ -47,7 +47,7 @@ def audit(
 def split(
     parent: Channel, scratch: Scratch, *, real: Path, plan: str, seed: int, holdout_size: int | float | None
 ) -> dict[str, Any]:
-    from auditbox.tables.split import count_people, split_file
+    from auditbox.data.split import count_people, split_file
 
     parsed = Plan.model_validate_json(plan)
     if holdout_size is None:
@@ -63,7 +63,7 @@ def split(
 
 
 def propose(parent: Channel, scratch: Scratch, *, train: Path, synthetic: Path, plan: str) -> str:
-    from auditbox.tables.propose import propose_plan
+    from auditbox.data.propose import propose_plan
 
     return propose_plan(
         train=train, synthetic=synthetic, plan=Plan.model_validate_json(plan), scratch=scratch.temporary
@@ -84,10 +84,10 @@ def demo_data(parent: Channel, scratch: Scratch) -> dict[str, Any]:
 
 def compile_kernels(parent: Channel, scratch: Scratch) -> None:
     """Also leaves Python's bytecode for the libraries, which some installers omit and no other worker can write."""
-    from auditbox import tables
+    from auditbox import data
     from auditbox.engine import warm_up
 
-    for reader in iter_modules(tables.__path__, "auditbox.tables."):
+    for reader in walk_packages(data.__path__, "auditbox.data."):
         import_module(reader.name)
     import_module("sklearn.tree")
     warm_up()

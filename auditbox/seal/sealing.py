@@ -15,7 +15,7 @@ from auditbox.evidence.declaration import Declaration
 from auditbox.evidence.ledger import PolicyName, RunStarted, Sealed, SplitMade
 from auditbox.evidence.measurements import Measurements
 from auditbox.evidence.sealed import Engine, Evidence, LedgerPlace, Receipt, Sandbox
-from auditbox.policy import Policy, judge
+from auditbox.judging import Policy, judge
 from auditbox.seal import disk, history, sshsig
 from auditbox.seal.bundle import EVIDENCE, POLICY, RECEIPT, REPORT, SIGNATURE, SUMS, sums_of
 from auditbox.seal.documents import sha256

@@ -21,7 +21,7 @@ from auditbox.evidence.base import Interval
 from auditbox.evidence.judgement import Assessment
 from auditbox.evidence.ledger import RunStarted, SplitMade
 from auditbox.evidence.sealed import Evidence, Receipt, stamp_of
-from auditbox.policy import BUILT_IN, judge, load_policy, parse_policy
+from auditbox.judging import BUILT_IN, judge, load_policy, parse_policy
 from auditbox.seal import history
 from auditbox.seal.bundle import EVIDENCE, POLICY, RECEIPT, REPORT, Bundle, open_bundle
 from auditbox.seal.documents import sha256

@@ -50,8 +50,8 @@ def progress(files, _):
 
 def load(files, _):
     """From files to typed, aligned and fingerprinted tables. As for `read_csv`, importing DuckDB is not timed."""
+    from auditbox.data import load
     from auditbox.evidence.plan import Plan
-    from auditbox.tables import database, load  # noqa: F401
 
     train, holdout, release = files
     started = time.perf_counter()

@@ -13,7 +13,7 @@ from auditbox.evidence.declaration import Declaration
 from auditbox.evidence.ledger import RunStarted, SplitMade
 from auditbox.evidence.plan import Plan
 from auditbox.evidence.sealed import Commitment, stamp_of
-from auditbox.policy import load_policy
+from auditbox.judging import load_policy
 from auditbox.seal import sealing, sshsig
 from auditbox.seal.bundle import sums_of
 from auditbox.seal.documents import sha256

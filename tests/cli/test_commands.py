@@ -4,7 +4,7 @@ import pytest
 
 from auditbox.cli import cli
 from auditbox.evidence.plan import load_plan
-from auditbox.policy import BUILT_IN, load_policy
+from auditbox.judging import BUILT_IN, load_policy
 from tests.cli.office import auditbox, evidence_of
 
 

@@ -13,7 +13,7 @@ from pypdf import PdfReader
 from auditbox import sandbox, workflow
 from auditbox.evidence.base import NO_HOLDOUT, REGIME_LABELS
 from auditbox.evidence.plan import Plan
-from auditbox.policy import load_policy
+from auditbox.judging import load_policy
 from tests.cli.office import Office, auditbox, edited, evidence_of, forge, write_tables
 
 MARKER = "Zq7marker"
@@ -164,13 +164,13 @@ def test_a_run_that_fails_midway_shows_no_data_and_stays_in_the_log(office, data
 
 def test_being_told_to_stop_is_an_interruption_whatever_a_library_makes_of_it():
     script = """
-import signal, auditbox.cli, auditbox.policy
+import signal, auditbox.cli, auditbox.judging
 def load_policy(name):
     try:
         signal.raise_signal(signal.SIGTERM)
     except KeyboardInterrupt:
         raise RuntimeError
-auditbox.policy.load_policy = load_policy
+auditbox.judging.load_policy = load_policy
 auditbox.cli.main()
 """
     result = subprocess.run([sys.executable, "-c", script, "policy"], capture_output=True, text=True, check=False)

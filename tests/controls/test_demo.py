@@ -8,7 +8,7 @@ from auditbox.controls.demo import COPIED_SHARE, PEOPLE, write_demo
 from auditbox.controls.hospital import patients
 from auditbox.controls.leaks import with_copies
 from auditbox.evidence.plan import load_plan
-from tests.attacks.decoders.audits import audit
+from tests.findings.reencoding.audits import audit
 
 
 @pytest.fixture(scope="module")

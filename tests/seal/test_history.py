@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from auditbox.errors import InputError
-from auditbox.policy import load_policy, parse_policy
+from auditbox.judging import load_policy, parse_policy
 from auditbox.seal.countersign import enter_witnesses
 from auditbox.seal.sealing import months_after
 

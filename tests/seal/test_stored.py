@@ -6,7 +6,7 @@ import pytest
 
 from auditbox import __version__
 from auditbox.evidence.plan import load_plan
-from auditbox.policy import load_policy
+from auditbox.judging import load_policy
 from auditbox.seal.workspace import Workspace
 from tests.cli.office import auditbox, evidence_of
 from tests.seal.store_version import STORED

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from auditbox.policy import load_policy, parse_policy
+from auditbox.judging import load_policy, parse_policy
 from auditbox.seal.container import read_files
 from auditbox.seal.ledger import Ledger
 from auditbox.seal.verifier import verify

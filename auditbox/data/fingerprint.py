@@ -1,0 +1,57 @@
+"""A SHA-256 of what a file holds, whatever its format, spelling, column names, and row or column order."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from auditbox.data.cells import Cells
+from auditbox.data.formats.reading import Part
+from auditbox.data.values import missing
+from auditbox.data.values.coding import row_hashes
+from auditbox.data.values.dates import DAY_MILLISECONDS
+from auditbox.data.values.fields import Field
+from auditbox.data.values.precision import single
+from auditbox.data.values.spelling import Reading
+from auditbox.data.values.typed import plain_values
+
+_VERSION = b"auditbox table fingerprint 1\n"
+
+
+def fingerprint(fields: Sequence[Field], part: Part) -> str:
+    """The values of each column with their counts, and the sorted hashes of the rows.
+
+    Only the other real file may settle an ambiguous spelling. Empty columns, and the unnamed index that pandas
+    and R add on saving, are left out.
+    """
+    columns = []
+    for field in fields:
+        if part in field.readings:
+            peers = [reading for other, reading in field.readings.items() if "release" not in (part, other)]
+            cells = _content(field.readings[part], peers)
+            rows = len(cells.codes)
+            if cells.distinct and not (field.is_index and len(cells.numbers) == rows):
+                columns.append((_digest(cells), cells.distinct + 1, cells.codes))
+    whole = hashlib.sha256(_VERSION + len(columns).to_bytes(4, "little"))
+    whole.update(b"".join(sorted(digest for digest, _, _ in columns)))
+    whole.update(np.sort(row_hashes(columns, rows)).astype("<u8").tobytes())
+    return whole.hexdigest()
+
+
+def _content(reading: Reading, peers: Sequence[Reading]) -> Cells:
+    cells = missing.blanked(plain_values(reading, peers), missing.CODES)
+    whole = cells.numbers == np.floor(cells.numbers)
+    if whole.all():
+        return cells
+    # Fractions are kept to what every format preserves: a time to the second, a number to 32 bits.
+    seconds = DAY_MILLISECONDS // 1000
+    rounded = np.round(cells.numbers * seconds) / seconds if reading.dated else single(cells.numbers)
+    return cells.rewritten(numbers=np.where(whole, cells.numbers, rounded))
+
+
+def _digest(cells: Cells) -> bytes:
+    digest = hashlib.sha256(np.array([len(cells.numbers), len(cells.words)], "<u8").tobytes())
+    digest.update(cells.counts.astype("<u4").tobytes())
+    digest.update(cells.numbers.astype("<f8").tobytes())
+    digest.update("\0".join(cells.words).encode(errors="surrogatepass"))
+    return digest.digest()

@@ -1,0 +1,83 @@
+"""The tables as every later stage sees them: aligned columns of integer codes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auditbox.errors import InputError
+
+Codes = NDArray[np.int32]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Rows = NDArray[np.intp]
+
+MISSING = 0
+"""The code of a missing value in every column."""
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column's dictionary, shared by all files. Codes 1 to `size - 1` are its values in sorted order."""
+
+    name: str
+    """The name that the evidence prints: the plan's alias, or the training file's header."""
+    size: int
+    values: Floats | None = None
+    """For numbers and dates (in days), the finite value of each code, with NaN for `MISSING`. None for categories."""
+    sensitive: bool = False
+    """Declared a secret."""
+    quasi_identifier: bool = False
+    """Declared as known to an attacker."""
+    radius: float | None = None
+    """The plan's matching radius."""
+    steps: Floats | None = None
+    """Where the plan gives an `order`, each code's position in it, with NaN for `MISSING` and unlisted values."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One file's rows, in the file's order."""
+
+    codes: Codes
+    """Shape (columns, rows), C-contiguous."""
+    person: Codes
+    """Whose each row is. Numbers are shared by the training file and the holdout, so one in both is an overlap.
+    With no person column, and in the release, each row has a number of its own."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.person)
+
+
+@dataclass(frozen=True, eq=False)
+class Identifier:
+    """An identifier, person or free-text column that the release holds too. It takes no part in matching."""
+
+    column: Column
+    free_text: bool
+    train: Codes
+    release: Codes
+    """A cell that contains a real value, or a sentence or name that only one real value has, gets that value's code."""
+    holdout: Codes | None
+    labels: Sequence[str] = ()
+    """The folded text of each code, with "" for `MISSING`."""
+    in_part: Flags | None = None
+    """For each release row, whether its code comes from a piece of a real value. None if no row's does."""
+    piece_twins: int = 0
+    """How many pieces belong to exactly two real values: a measure of how often pieces recur by chance."""
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """The columns to attack, in an order that depends on their contents alone, never on names or file order."""
+
+    columns: tuple[Column, ...]
+    train: Table
+    release: Table
+    holdout: Table | None = None
+    identifiers: tuple[Identifier, ...] = ()
+    unpaired: Mapping[int, InputError] = field(default_factory=dict)
+    """The columns in which the release has labels of its own, each with the refusal to raise unless a decoder pairs
+    them with the real ones. Until then every real row would look distant, so nothing may be measured."""

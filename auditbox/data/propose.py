@@ -1,0 +1,175 @@
+"""A plan for a person to confirm, as commented TOML. It holds column names and counts, never a value."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from auditbox.data.formats.raw import counted
+from auditbox.data.formats.reading import Part, Source
+from auditbox.data.loading import read_files, typed_fields
+from auditbox.data.roles import has_undeclared_repeats, header_words
+from auditbox.data.values.fields import Field
+from auditbox.data.values.spelling import File
+from auditbox.data.values.typed import PART_NAMES
+from auditbox.errors import InputError
+from auditbox.evidence.base import Model
+from auditbox.evidence.plan import Plan, Role
+
+_INTRODUCTION = """\
+# An audit plan. Save it as plan.toml, correct it, and pass it to `auditbox run --plan plan.toml`.
+#
+# A line that starts with # is a comment. To use a setting that is commented out, remove its # and put in your
+# own answer. Text goes between "double quotes"; numbers, true and false do not.
+# What you state here goes into the evidence as declared, not measured. Leave out what you do not know.
+"""
+_ROLES = """\
+# The columns. Each role below is a guess from the column's name and contents: please check every one.
+#   quasi-identifier  something an outsider could know about a person, such as age, sex or postcode
+#   sensitive         a secret that must not be learnt. If any column has this role, the verdict on inference
+#                     rests on those columns, and the others fail a release only on a glaring leak
+#   other             any other fact. It is attacked like the two above
+#   identifier        a name, number or address. It is not matched on, but real values must not reappear
+#   person            the one identifier that says whose each row is, when people have several rows
+#   free-text         notes or comments. Real sentences, names and e-mail addresses must not reappear
+#   excluded          not tested at all. It needs a reason, such as reason = "removed before release"
+# Where the role is commented out, auditbox infers it, and the evidence records it as inferred.
+# Add alias = "Column A" to keep a column's name out of the evidence, and missing = [-9, "refused"] for codes that
+# mean "no value".
+"""
+_RELEASE = {
+    "release": ("What to call this release in the report.", "Admissions extract, version 2"),
+    "purpose": ("Why the data is being released.", "Testing a scheduling system"),
+    "recipient": ("Who gets it, and under what terms.", "A supplier, under a data processing agreement"),
+    "membership_is_sensitive": ("Is it harmful merely to be known to be in this data, as in a disease register?", True),
+    "holdout_statement": (
+        "Who cut the holdout, when and how. Not needed if `auditbox split` made it.",
+        "Cut at random by the data team, before the generator was trained",
+    ),
+    "training_fraction": ("If the training file is only a sample of the people the generator saw: what share?", 0.25),
+    "linkage": (
+        "Two sets of columns that an attacker might hold in separate tables and try to join.",
+        [["first column", "second column"], ["third column"]],
+    ),
+}
+_GENERATOR = {
+    "name": ("The program that made the release.", "CTGAN"),
+    "version": ("Its version.", "0.10"),
+    "kind": (
+        'Its kind: "artificial" (no real data was used), "low-dimensional" (a few parameters fitted to the real '
+        'data), "semi-synthetic" (real rows, swapped, replaced or blurred by rules that a person wrote) or '
+        '"pseudo-synthetic" (a large trained model, such as a neural network).',
+        "pseudo-synthetic",
+    ),
+    "parameters": ("How many numbers it fitted to the real data.", 250000),
+    "synthesis": ('"full" if every value is generated; "partial" if real rows keep some of their values.', "full"),
+    "guarantee": ("Any formal guarantee, in words.", "differential privacy"),
+    "epsilon": ("For differential privacy: epsilon.", 1.0),
+    "delta": ("For differential privacy: delta.", 1e-06),
+    "filtered_by_distance": ("Were generated rows removed for being too close to real ones?", False),
+    "recipient_can_get_model": ("Can the recipient get the trained model, or its vendor's decoder?", False),
+    "materials_reviewed": ("Were the code, seeds and documents that go out with the data reviewed?", True),
+}
+_QUASI_IDENTIFIER = re.compile(
+    r"\b(age|birth\w*|born|dob|sex|gender|race|ethnic\w*|marital|marst|zip\w*|post ?code|postal|city|town|county"
+    r"|region|district|state|country|nationality|occupation|profession|job|edu(cation)?|language)\b"
+)
+_SENSITIVE = re.compile(
+    r"\b(diagnos\w*|disease|icd|hiv|cancer|diabetes|depress\w*|medication|drugs?|treatment|pregnan\w*|disabilit\w*"
+    r"|income|salary|wage|debt|religio\w*|politic\w*|orientation|convict\w*|criminal)\b"
+)
+
+
+def propose_plan(*, train: Source, synthetic: "Source | None", plan: Plan, scratch: Path | None = None) -> str:
+    """Whatever `plan` already says is kept."""
+    files = read_files({"train": train, "release": synthetic}, plan, scratch)
+    fields = typed_fields(files, plan, check_plan=True)
+    if synthetic is not None and not any(len(field.cells) > 1 for field in fields):
+        raise InputError(f"{files['release'].table.origin.name} and the training file have no column in common.")
+    person = None
+    if not any(field.role == "person" for field in fields):
+        person = max(filter(has_undeclared_repeats, fields), key=lambda field: field.first.distinct, default=None)
+    lines = [
+        _INTRODUCTION,
+        *_questions(plan, _RELEASE),
+        *_stated(plan, but={*_RELEASE, "generator", "files", "columns"}),
+        "",
+        "[generator]",
+        *_questions(plan.generator, _GENERATOR),
+        *_files(files, plan),
+        _ROLES,
+        *(line for field in fields for line in _column(field, plan, field is person, synthetic is not None)),
+    ]
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
+
+
+def _questions(answers: Model, questions: Mapping[str, tuple[str, object]]) -> Iterator[str]:
+    stated = answers.model_dump(exclude_defaults=True)
+    for key, (question, example) in questions.items():
+        yield _comment(question)
+        yield f"{key} = {_toml(stated[key])}\n" if key in stated else f"# {key} = {_toml(example)}\n"
+
+
+def _stated(model: Model, but: set[str]) -> Iterator[str]:
+    return (f"{key} = {_toml(value)}" for key, value in model.model_dump(exclude_defaults=True, exclude=but).items())
+
+
+def _files(files: Mapping[Part, File], plan: Plan) -> Iterator[str]:
+    read = {file.table.origin.section: (part, file.table) for part, file in files.items()}
+    yield _comment(
+        "How to read each file. If one is misread, or a message asks for it, set sheet, table, encoding, delimiter, "
+        "header_row, decimal or date_order here."
+    )
+    for section, settings in plan.files:
+        yield f"[files.{section}]"
+        if section in read:
+            _, table = read[section]
+            yield _comment(f"Read as {'; '.join([table.format, counted(table.rows, 'row'), *table.notes])}.")
+        yield from (*_stated(settings, but=set()), "")
+
+
+def _column(field: Field, plan: Plan, is_person: bool, has_release: bool) -> Iterator[str]:
+    facts = [f"{field.kind.capitalize()}, {counted(field.first.distinct, 'different value')}", *field.notes]
+    if has_release and len(field.cells) == 1:
+        facts.append(f"only in {PART_NAMES[next(iter(field.cells))]}")
+    if is_person:
+        facts.append("its values repeat, so people seem to have several rows")
+    yield f"[columns.{_toml(plan.entry(field.header))}]"
+    yield _comment("; ".join(facts) + ".")
+    yield from (_comment(f"To settle: {doubt}") for doubt in field.doubts)
+    if field.plan.role is None and _SENSITIVE.search(header_words(field.header)) and _guess(field) == "other":
+        # A guessed secret would narrow the verdict to itself, so it is offered and not set.
+        yield _comment("Its name suggests a secret. If it is one, remove the # below, and mark every other secret too.")
+        yield '# role = "sensitive"'
+    else:
+        role = "person" if is_person else _guess(field)
+        yield f"{'# ' * (role == field.role and field.plan.role is None)}role = {_toml(role)}"
+    yield from (*_stated(field.plan, but={"role"}), "")
+
+
+def _guess(field: Field) -> Role:
+    name = header_words(field.header)
+    if field.plan.role is not None or field.role != "other" or not field.real:
+        return field.role
+    return "quasi-identifier" if _QUASI_IDENTIFIER.search(name) else "other"
+
+
+def _comment(text: str) -> str:
+    return textwrap.fill(_printable(text), 116, initial_indent="# ", subsequent_indent="# ", break_on_hyphens=False)
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else f"\\u{ord(c):04X}" if c <= "\uffff" else f"\\U{ord(c):08X}" for c in text)
+
+
+def _toml(value: object) -> str:
+    match value:
+        case str():
+            return '"' + _printable(value.replace("\\", "\\\\").replace('"', '\\"')) + '"'
+        case bool():
+            return str(value).lower()
+        case list() | tuple():
+            return f"[{', '.join(map(_toml, value))}]"
+        case dict():
+            return f"{{ {', '.join(f'{_toml(key)} = {_toml(item)}' for key, item in value.items())} }}"
+    return str(value)

@@ -1,0 +1,1 @@
+"""Putting the release's columns and the real ones on one footing."""

@@ -1,0 +1,133 @@
+"""Number columns whose release is generalised to ranges (30-39, 90+, 101**), and words among numbers."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from auditbox.data.formats.raw import counted
+from auditbox.data.model import Flags, Floats
+from auditbox.data.reconcile.rounding import apply_rounding
+from auditbox.data.values.fields import Field
+from auditbox.data.values.typed import PART_NAMES
+
+_N = r"(-?(?:\d{1,18}(?:\.\d+)?(?:e[-+]?\d\d?)?|inf))"
+_BETWEEN = re.compile(rf"([\[(\]]?) ?{_N} ?(?:-|to|,|;|\.\.|_|~) ?(<?) ?{_N} ?([\])\[]?)(?: ?[a-z]+)?")
+_BELOW = re.compile(rf"(<=?|≤|under|below|less than|up to) ?{_N}|{_N} (?:or|and) (?:less|under|below|younger)")
+_ABOVE = re.compile(rf"(>=?|≥|over|above|more than) ?{_N}|{_N}(?: ?\+|[_ ]plus| (?:or|and) (?:more|over|above|older))")
+_MASKED = re.compile(r"(\d+)([*x]+)|(\d+)0'?(s)")
+_WAY_OUT = 'write it the same way in every file, or give it role = "excluded" in the plan'
+
+
+@dataclass(frozen=True, order=True)
+class Band:
+    low: float
+    high: float
+    has_low: bool = True
+    has_high: bool = True
+
+    def holds(self, values: Floats) -> Flags:
+        above = values >= self.low if self.has_low else values > self.low
+        return above & (values <= self.high if self.has_high else values < self.high)
+
+
+def band_of(word: str) -> Band | None:
+    if word[0] not in "[(]":
+        word = re.sub(r"(?<=\d),(?=\d{3}\b)|[$€£]", "", word)
+    if (match := _BETWEEN.fullmatch(word)) and float(match[2]) <= float(match[4]) and match[2] != "inf":
+        return Band(float(match[2]), float(match[4]), match[1] in ("", "["), not match[3] and match[5] in ("", "]"))
+    if match := _BELOW.fullmatch(word):
+        return Band(-np.inf, float(match[2] or match[3]), has_high=match[1] in (None, "<=", "≤", "up to"))
+    if match := _ABOVE.fullmatch(word):
+        return Band(float(match[2] or match[3]), np.inf, has_low=match[1] in (None, ">=", "≥"))
+    if len(word) < 16 and (match := _MASKED.fullmatch(word)):
+        start, scale = int(match[1] or match[3]), 10 ** len(match[2] or match[4])
+        return Band(start * scale, (start + 1) * scale, has_high=False)
+    return None
+
+
+def settle_numbers(field: Field) -> None:
+    """Leaves only numbers in a number or date column, or makes it a category if the release has labels for it."""
+    if not (field.kind == "number" and _apply_bands(field)):
+        apply_rounding(field)
+    for part, cells in field.cells.items():
+        if cells.words and cells.number_counts.sum() < (0.05 if part == "release" else 0.5) * cells.filled:
+            if part == "release" and field.kind == "number" and len(field.first.numbers) <= 100:
+                field.kind = "category"
+                field.cells = {part: cells.as_words() for part, cells in field.cells.items()}
+                return
+            if part != "train" or field.plan.type or not len(cells.numbers):
+                raise field.refusal(part, f"holds text that cannot be read as {field.kind}s; {_WAY_OUT}")
+    _place_words(field)
+
+
+def _apply_bands(field: Field) -> bool:
+    release, real = field.cells["release"], {word for cells in field.real for word in cells.words}
+    bands = {word: band for word in release.words if word not in real and (band := band_of(word))}
+    if not bands or not len(field.first.numbers):
+        return False
+    banded = release.word_counts[[word in bands for word in release.words]].sum()
+    ordered = sorted(set(bands.values()))
+    overlapping = any(a.high > b.low for a, b in pairwise(ordered))
+    if overlapping or release.number_counts[_band_index(ordered, release.numbers) >= 0].sum() > banded / 10:
+        if banded <= 0.05 * release.filled:
+            return False
+        cause = "is generalised to ranges that overlap each other or its exact values, so it cannot be compared"
+        raise field.refusal("release", f"{cause}; {_WAY_OUT}")
+    place = {band: index for index, band in enumerate(ordered)}
+    labelled = np.array([place[bands[word]] if word in bands else -1 for word in release.words])
+    shares = np.bincount(labelled + 1, release.word_counts, len(ordered) + 1)[1:] / release.filled
+
+    def misfit(upward: bool) -> float:
+        index = _band_index(ordered, field.first.numbers, upward)
+        ours = np.bincount(index + 1, field.first.number_counts, len(ordered) + 1)[1:] / field.first.filled
+        return float(np.abs(ours - shares).sum())
+
+    upward = min((True, False), key=misfit)
+    middles = _middles(ordered, field.first.numbers)
+    for part, cells in list(field.cells.items()):
+        index = _band_index(ordered, cells.numbers, upward)
+        parsed = middles[labelled] if part == "release" else None
+        field.cells[part] = cells.rewritten(numbers=np.where(index < 0, cells.numbers, middles[index]), parsed=parsed)
+    field.note(f"generalised in the release; the real values were put in the same {counted(len(ordered), 'range')}")
+    return True
+
+
+def _band_index(bands: list[Band], values: Floats, upward: bool = True) -> np.ndarray:
+    """Each value's band, or -1. One on a shared edge (30-40, 40-50) goes up or down; 39.5 belongs to 30-39."""
+    index = np.full(len(values), -1)
+    for place, (band, following) in enumerate(pairwise(bands)):
+        if following.low - band.high <= 1:
+            index[(values > band.high) & (values < following.low)] = place
+    for place in range(len(bands))[:: 1 if upward else -1]:
+        index[bands[place].holds(values)] = place
+    return index
+
+
+def _middles(bands: list[Band], real: Floats) -> Floats:
+    """A value inside each band, and a last NaN for "no band"."""
+    lows = [band.low if band.low > -np.inf else min(real[0], band.high - 1) for band in bands]
+    highs = [band.high if band.high < np.inf else max(real[-1], band.low + 1) for band in bands]
+    return np.append(np.add(lows, highs) / 2, np.nan)
+
+
+def _place_words(field: Field) -> None:
+    """Each word keeps a value of its own: beside its bound if it has one ("<5"), and otherwise past the largest."""
+    words = sorted({word for cells in field.cells.values() for word in cells.words})
+    if not words:
+        return
+    numbers = np.unique(np.concatenate([cells.numbers for cells in field.cells.values()]))
+    step = float(np.median(np.diff(numbers))) if len(numbers) > 1 else 1.0
+    places = {}
+    for rank, word in enumerate(words, 1):
+        band, nudge = band_of(word), step * rank / (len(words) + 1)
+        if band is None or np.isinf(band.low) == np.isinf(band.high):
+            places[word] = numbers[-1] + step + nudge
+        else:
+            places[word] = band.high - nudge if np.isinf(band.low) else band.low + nudge
+    for part, cells in list(field.cells.items()):
+        if cells.words:
+            field.cells[part] = cells.rewritten(parsed=np.array([places[word] for word in cells.words]))
+            rows = counted(int(cells.word_counts.sum()), "cell")
+            field.note(f"{rows} of text in {PART_NAMES[part]} kept as values apart from the {field.kind}s")

@@ -1,0 +1,1 @@
+"""From cells as they were written to typed values, and their codes."""

@@ -1,0 +1,108 @@
+"""From fields to the arrays that the attacks read."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auditbox.data.cells import Cells, shared_words
+from auditbox.data.formats.reading import Part
+from auditbox.data.model import MISSING, Codes, Column, Floats
+from auditbox.data.values.fields import Field
+from auditbox.data.values.precision import shared_numbers, single
+from auditbox.data.values.typed import label_value
+
+Hashes = NDArray[np.uint64]
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    column: Column
+    codes: dict[Part, Codes]
+    labels: Sequence[str] | Floats
+    """What codes 1 and up stand for."""
+
+
+def code(field: Field, cells: Mapping[Part, Cells] | None = None) -> Coded:
+    """One dictionary for all files: of numbers if the field has nothing else, and otherwise of words."""
+    cells = field.cells if cells is None else cells
+    labels: Sequence[str] | Floats
+    if field.kind in ("number", "date") and not any(part.words for part in cells.values()):
+        labels, codes = shared_numbers(list(cells.values()))
+        values = np.concatenate([[np.nan], labels])
+    else:
+        labels, codes = shared_words([part.as_words() for part in cells.values()])
+        values = None
+    column = Column(
+        name=field.name,
+        size=len(labels) + 1,
+        values=values,
+        sensitive=field.plan.role == "sensitive",
+        quasi_identifier=field.plan.role == "quasi-identifier",
+        radius=field.plan.radius,
+        steps=_steps(field, labels),
+    )
+    return Coded(column, dict(zip(cells, codes, strict=True)), labels)
+
+
+def _steps(field: Field, labels: Sequence[str] | Floats) -> Floats | None:
+    if field.plan.order is None:
+        return None
+    places = {label_value(field, label): place for place, label in enumerate(field.plan.order)}
+    return np.array([np.nan, *(places.get(label, np.nan) for label in labels)])
+
+
+def code_people(field: Field | None, rows: Mapping[Part, int]) -> dict[Part, Codes]:
+    """A number for each real person, counted from 0. A row that names nobody is a person of its own."""
+    if field is None:
+        people = {part: np.full(count, -1, np.int32) for part, count in rows.items()}
+    else:
+        people = {part: c - 1 for part, c in code(field, {part: field.cells[part] for part in rows}).codes.items()}
+    following = 1 + max(int(numbers.max()) for numbers in people.values())
+    for numbers in people.values():
+        nameless = np.flatnonzero(numbers < MISSING)
+        numbers[nameless] = following + np.arange(len(nameless))
+        following += len(nameless)
+    return people
+
+
+def scrambled(values: Hashes) -> Hashes:
+    """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))
+
+
+def cell_hashes(digest: bytes, size: int, codes: Codes) -> Hashes:
+    return scrambled(np.arange(size, dtype=np.uint64) + np.frombuffer(digest[:8], "<u8")).take(codes)
+
+
+def row_hashes(columns: Iterable[tuple[bytes, int, Codes]], rows: int) -> Hashes:
+    """A hash of each row that does not depend on the order of the columns, each given with its digest and size."""
+    total = np.zeros(rows, np.uint64)
+    for digest, size, codes in columns:
+        total += cell_hashes(digest, size, codes)
+    return total
+
+
+def in_content_order(columns: Sequence[Coded]) -> list[Coded]:
+    """Ordered by how often each value occurs in the training file, and where that ties by the rows they occur in."""
+    digests = [_tally(coded.codes["train"]) for coded in columns]
+    keys: list[list[bytes | int]] = [[digest] for digest in digests]
+    tied = [place for place, digest in enumerate(digests) if digests.count(digest) > 1]
+    for part in columns[0].codes if tied else ():
+        entries = [(digest, c.column.size, c.codes[part]) for digest, c in zip(digests, columns, strict=True)]
+        rows = row_hashes(entries, len(entries[0][2]))
+        for place in tied:
+            keys[place].append(int(scrambled(rows ^ scrambled(cell_hashes(*entries[place]))).sum()))
+    for place in tied:
+        values = columns[place].column.values
+        keys[place].append(b"" if values is None else single(values[1:]).astype("<f8").tobytes())
+    return [columns[place] for place in sorted(range(len(columns)), key=keys.__getitem__)]
+
+
+def _tally(codes: Codes) -> bytes:
+    counts = np.bincount(codes)
+    return hashlib.sha256(counts[counts > 0].astype("<u4").tobytes()).digest()

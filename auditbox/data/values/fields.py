@@ -1,0 +1,129 @@
+"""Which columns of the files are the same column, and what the plan says of each."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from auditbox.data.cells import Cells, skeleton
+from auditbox.data.formats.reading import Part
+from auditbox.data.values.spelling import File, Reading
+from auditbox.errors import InputError
+from auditbox.evidence.plan import ColumnPlan, Plan, Role, name_key
+
+Kind = Literal["number", "date", "boolean", "category"]
+
+_INDEX_HEADER = re.compile(r"|unnamed: 0|__index_level_0__|\.\.\.1")
+
+
+@dataclass(eq=False)
+class Field:
+    """One column across the files. Each step of loading fills in more of it."""
+
+    header: str
+    readings: dict[Part, Reading]
+    plan: ColumnPlan = field(default_factory=ColumnPlan)
+    name: str = ""
+    """As the evidence prints it."""
+    kind: Kind = "category"
+    cells: dict[Part, Cells] = field(default_factory=dict)
+    role: Role = "other"
+    notes: list[str] = field(default_factory=list)
+    doubts: list[InputError] = field(default_factory=list)
+    """Raised only if the column is compared."""
+
+    @property
+    def real(self) -> list[Cells]:
+        return [cells for part, cells in self.cells.items() if part != "release"]
+
+    @property
+    def first(self) -> Cells:
+        """The training file's cells, if it has the column."""
+        return next(iter(self.cells.values()))
+
+    @property
+    def is_index(self) -> bool:
+        return bool(_INDEX_HEADER.fullmatch(name_key(next(iter(self.readings.values())).raw.header)))
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def refusal(self, part: Part, cause: str) -> InputError:
+        return InputError(f"{self.readings[part].file.table.origin.name}: the column {self.header!r} {cause}.")
+
+
+def align(files: Mapping[Part, File], plan: Plan, *, check_plan: bool = True) -> list[Field]:
+    """The columns of all files, matched by name, in the order of the first file that has each."""
+    renamed = {name_key(c.release_name): name_key(name) for name, c in plan.columns.items() if c.release_name}
+    fields: dict[str, Field] = {}
+    for part, file in files.items():
+        readings = _keyed(file)
+        if part == "release":
+            readings = _renamed(readings, renamed, file)
+        for key, known in _paired(list(readings), list(fields)).items():
+            reading = readings[key]
+            header = reading.raw.header.strip() or key or "(index)"
+            fields.setdefault(known, Field(header, {})).readings[part] = reading
+    _apply(plan, list(fields.values()), check_plan)
+    return list(fields.values())
+
+
+def _keyed(file: File) -> dict[str, Reading]:
+    readings: dict[str, Reading] = {}
+    for place, reading in enumerate(file.readings, 1):
+        key = name_key(reading.raw.header)
+        if _INDEX_HEADER.fullmatch(key) and (key or place == 1) and "" not in readings:
+            key = ""
+        elif not key:
+            key = f"(unnamed column {place})"
+        if key in readings:
+            first = file.readings.index(readings[key]) + 1
+            raise InputError(f"{file.table.origin.name} has the same name for columns {first} and {place}; rename one.")
+        readings[key] = reading
+    return readings
+
+
+def _renamed(readings: dict[str, Reading], renamed: Mapping[str, str], file: File) -> dict[str, Reading]:
+    result = {renamed.get(key, key): reading for key, reading in readings.items()}
+    absent = [key for key in renamed if key not in readings]
+    if absent or len(result) < len(readings):
+        cause = f"has no column {absent[0]!r}" if absent else "has a column under both its real name and its new one"
+        raise InputError(f"{file.table.origin.name} {cause}; correct release_name in the plan.")
+    return result
+
+
+def _paired(keys: list[str], known: list[str]) -> dict[str, str]:
+    """Each key's known key: itself, or the only one that differs from it in punctuation alone."""
+    spare = [key for key in known if key not in keys]
+    ours, theirs = Counter(skeleton(key) for key in keys if key not in known), Counter(map(skeleton, spare))
+    loose = {bones: key for key in spare if (bones := skeleton(key)) and ours[bones] == theirs[bones] == 1}
+    return {key: key if key in known else loose.get(skeleton(key), key) for key in keys}
+
+
+def _apply(plan: Plan, fields: Sequence[Field], check_plan: bool) -> None:
+    by_header = {name_key(column.header): column for column in fields}
+    for column in fields:
+        column.name = column.header
+    names = [*plan.columns, *(name for side in plan.linkage or () for name in side)]
+    if check_plan:
+        idle = [name for name, column in plan.columns.items() if column == ColumnPlan()]
+        check_names(Counter(names) - Counter(idle), fields)
+    for name in names:
+        if found := by_header.get(name_key(name)):
+            found.plan = plan.columns.get(plan.entry(name), ColumnPlan())
+            found.name = plan.shown(name)
+    for name, uses in Counter(column.name for column in fields).items():
+        if uses > 1:
+            raise InputError(f"Two columns would both be shown as {name!r}; give each its own alias in the plan.")
+
+
+def check_names(names: Iterable[str], fields: Sequence[Field]) -> None:
+    headers = {name_key(column.header): column.header for column in fields}
+    for name in names:
+        if name_key(name) not in headers:
+            close = difflib.get_close_matches(name_key(name), headers, n=1)
+            hint = f"did you mean {headers[close[0]]!r}?" if close else "check its spelling."
+            raise InputError(f"No file has a column named {name!r}; {hint}")

@@ -1,0 +1,74 @@
+"""One dictionary for numbers that the files hold at different precisions."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from auditbox.data.cells import Cells
+from auditbox.data.model import MISSING, Codes, Floats
+
+_LAST_DIGITS = 1.2e-14
+"""The relative error of a number kept to fifteen digits, as spreadsheets and R keep it."""
+
+
+def shared_numbers(columns: Sequence[Cells]) -> tuple[Floats, list[Codes]]:
+    """The sorted values, and each column's rows among them. Merged values take the earliest file's form."""
+    numbers = [_as_typed(column.numbers) for column in columns]
+    every = np.concatenate(numbers)
+    order = np.argsort(every, kind="stable")
+    ranked = every[order]
+    keys = _common_precision(numbers)(ranked)
+    gaps = np.diff(keys)
+    whole = keys == np.floor(keys)
+    apart = (gaps > _LAST_DIGITS * np.abs(keys[1:])) | ((gaps > 0) & whole[1:] & whole[:-1])
+    starts = np.concatenate([[True], apart])[: len(every)]
+    places = np.empty(len(every), np.int32)
+    places[order] = np.cumsum(starts)
+    values = every[np.minimum.reduceat(order, np.flatnonzero(starts))]
+    parts = np.split(places, np.cumsum([len(part) for part in numbers])[:-1])
+    return values, [np.insert(part, 0, MISSING).take(c.codes) for part, c in zip(parts, columns, strict=True)]
+
+
+def single(values: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        rounded = values.astype(np.float32).astype(np.float64)
+    return np.where(np.isfinite(rounded), rounded, values)
+
+
+def _shortest_single(values: Floats) -> Floats:
+    return values.astype(np.float32).astype(str).astype(np.float64)
+
+
+def _as_typed(numbers: Floats) -> Floats:
+    """80.9 for the 80.90000152587891 that a 32-bit float makes of it."""
+    inexact = numbers % 2**-8 != 0
+    if not inexact.any() or not np.array_equal(single(numbers), numbers) or np.abs(numbers).max() > 1e38:
+        return numbers
+    return np.where(numbers % 1 != 0, _shortest_single(numbers), numbers)
+
+
+def _common_precision(numbers: list[Floats]) -> Callable[[Floats], Floats]:
+    """The rounding that one file has been through, if putting them all through it makes more of their values meet."""
+
+    def meetings(rounding: Callable[[Floats], Floats]) -> int:
+        rounded = [np.unique(rounding(part)) for part in numbers]
+        return sum(map(len, rounded)) - len(np.unique(np.concatenate(rounded)))
+
+    roundings = [rounding for part in numbers for rounding in _limits_of(part)]
+    return max([_unchanged, *roundings], key=meetings) if roundings else _unchanged
+
+
+def _unchanged(values: Floats) -> Floats:
+    return values
+
+
+def _limits_of(numbers: Floats) -> Iterator[Callable[[Floats], Floats]]:
+    sample = numbers[:: max(1, len(numbers) // 200)]
+    sample = sample[np.abs(sample) < 1e38]
+    whole = sample % 1 == 0
+    long = [value for value in sample.tolist() if float(f"{value:.6g}") != value and (value % 1 or abs(value) > 2**24)]
+    if long and np.array_equal(np.where(whole, single(sample), _shortest_single(sample)), sample):
+        yield single
+    decimals = next((d for d in range(13) if np.array_equal(np.round(sample, d), sample)), 0)
+    if decimals >= 6:
+        yield lambda values: values.round(decimals)

@@ -1,0 +1,37 @@
+"""Published measures that sit beside the judged attacks. They describe a release, and never pass one."""
+
+from auditbox.data.model import Aligned
+from auditbox.describe import closeness, copy_protection, knowledge, matching, metrics
+from auditbox.describe.neighbour_test import neighbour_test
+from auditbox.evidence.descriptive import Descriptive, MatchRates
+from auditbox.evidence.plan import Plan
+from auditbox.experiment.setup import Experiment
+
+__all__ = ["SETTINGS", "describe", "distances"]
+
+SETTINGS: dict[str, int] = {
+    "exact_search_cells": metrics.QUERY_CELLS,
+    "exact_search_release_rows": metrics.RELEASE_ROWS,
+    "exact_search_least_rows": metrics.LEAST_QUERIES,
+    "holdout_as_release_rows": closeness.BENCHMARK_ROWS,
+    "copy_protection_columns": copy_protection.MOST_COLUMNS,
+    "knowledge_rows": knowledge.SAMPLE_ROWS,
+    "match_rate_comparisons": matching.COMPARISONS,
+}
+
+
+def describe(experiment: Experiment, tables: Aligned, plan: Plan) -> Descriptive:
+    matches = matching.match_rates(tables, plan, experiment.view.seed)
+    return Descriptive(
+        distances=closeness.distances(experiment, plan.distance),
+        neighbour_test=neighbour_test(experiment),
+        copy_protection=copy_protection.copy_protection(experiment),
+        knowledge=knowledge.knowledge(experiment),
+        match_rates=matches if isinstance(matches, MatchRates) else None,
+        no_match_rates=matches if isinstance(matches, str) else None,
+    )
+
+
+def distances(experiment: Experiment, plan: Plan) -> Descriptive:
+    """The distances alone."""
+    return Descriptive(distances=closeness.distances(experiment, plan.distance))

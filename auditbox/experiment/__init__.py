@@ -1,0 +1,1 @@
+"""Views, members against the holdout, subgroups, and the checks of the holdout."""

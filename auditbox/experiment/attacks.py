@@ -1,0 +1,41 @@
+"""What attacks return. Arrays have one entry for each of the view's targets, and columns are given by number."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from auditbox.data.model import Flags, Rows
+from auditbox.evidence.base import FindingName
+from auditbox.evidence.measurements import Group, Standing
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """An attack that succeeds or fails on each target."""
+
+    finding: FindingName
+    attack: str
+    success: Flags
+    baseline: Flags
+    """Whether a blind attempt succeeds."""
+    columns: tuple[int, ...]
+    other_columns: tuple[int, ...] = ()
+    standing: Standing = "judged"
+    group: Group = "everyone"
+    among: Flags | None = None
+    """The targets in the group, when it is not everyone."""
+    witnesses: Rows | None = None
+    """The release row behind each success, from which the driver columns are found."""
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """A finite number for each target; higher suggests a member.
+
+    It describes the person's relation to the release, never their own values, or a skewed holdout would read as a leak.
+    """
+
+    name: str
+    values: NDArray[Any]
+    columns: tuple[int, ...] = ()

@@ -1,0 +1,139 @@
+"""Setting up the one experiment: pool members and holdout, hide who is who, and keep the answer."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auditbox.data.model import Aligned, Codes, Flags, Floats, Rows, Table
+from auditbox.evidence.declaration import Declaration
+from auditbox.experiment.view import View, random_for
+from auditbox.kernels.tally import row_keys
+
+TARGET_PEOPLE = 25_000
+TARGET_ROWS = 32_000
+"""Caps for each side. Both sides' rows together must fit the 16-bit labels of `attacks.space`."""
+PREDICATES = 25_000
+PLANTED_PEOPLE = 500
+PLANTED_PREDICATES = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    view: View
+    is_member: Flags
+    """For every real person."""
+    file_rows: Rows
+    """Each real row's place in the training file followed by the holdout."""
+    declared: Declaration = field(default_factory=Declaration)
+    planted: bool = False
+    """Whether the release is the planted-leak control, for which only the judged measures are wanted."""
+
+    @property
+    def has_holdout(self) -> bool:
+        return not self.is_member.all()
+
+    @cached_property
+    def member_rows(self) -> Flags:
+        """For each real row, whether it is a member's."""
+        return self.is_member[self.view.owners]
+
+    @cached_property
+    def _starts(self) -> Rows:
+        return np.flatnonzero(np.diff(self.view.owners[self.view.targets], prepend=-1))
+
+    @cached_property
+    def attacked(self) -> Codes:
+        """The people who are targets."""
+        return self.view.owners[self.view.targets[self._starts]]
+
+    @cached_property
+    def member(self) -> Flags:
+        """For each attacked person, whether they are a member."""
+        return self.is_member[self.attacked]
+
+    @cached_property
+    def contrast(self) -> Floats:
+        """For every real person, the weight that turns a sum over targets into members' mean less the holdout's."""
+        return np.where(self.is_member, 1 / self.member.sum(), -1 / max(1, (~self.member).sum()))
+
+    def per_person(self, values: NDArray[Any], among: Flags | None = None) -> Floats:
+        """Each attacked person's mean over their target rows, along the last axis. NaN for one with none `among`."""
+        if len(self._starts) == values.shape[-1]:
+            return values.astype(np.float64) if among is None else np.where(among, values, np.nan)
+        counted = np.ones(values.shape[-1]) if among is None else among.astype(np.float64)
+        with np.errstate(invalid="ignore"):
+            return np.add.reduceat(values * counted, self._starts, axis=-1) / np.add.reduceat(counted, self._starts)
+
+
+def set_up(
+    tables: Aligned,
+    seed: int,
+    linkage: tuple[tuple[int, ...], tuple[int, ...]] | None = None,
+    declared: Declaration | None = None,
+) -> Experiment:
+    """The same rows give the same experiment, in whatever order the files hold them."""
+    sides = [tables.train] if tables.holdout is None else [tables.train, tables.holdout]
+    owners = [_people_by_content(side) for side in sides]
+    sizes = [int(own.max()) + 1 for own in owners]
+    shuffled = random_for(seed, "people").permutation(sum(sizes)).astype(np.int32)
+    is_member = np.zeros(sum(sizes), np.bool_)
+    is_member[shuffled[: sizes[0]]] = True
+    owner = shuffled[np.concatenate([own + sizes[0] * side for side, own in enumerate(owners)])]
+    codes = np.concatenate([side.codes for side in sides], axis=1)
+    if len(owner) == len(is_member):
+        order = np.argsort(owner)
+    else:
+        order = np.lexsort((row_keys(codes, range(len(codes))), owner))
+    owner = owner[order]
+    targets = _draw_targets(owner, is_member, TARGET_PEOPLE, seed)
+    release, repeats = _distinct_rows(tables.release.codes, seed)
+    view = View(tables.columns, codes.take(order, axis=1), owner, targets, release, repeats, seed, PREDICATES, linkage)
+    return Experiment(view, is_member, order, declared or Declaration())
+
+
+def plant_leak(experiment: Experiment) -> Experiment:
+    """The same people against a release that copies every member, with fewer of them attacked."""
+    view = experiment.view
+    release, repeats = _distinct_rows(view.real.compress(experiment.member_rows, axis=1), view.seed)
+    targets = _draw_targets(view.owners, experiment.is_member, PLANTED_PEOPLE, view.seed)
+    # The control must fire once per finding, so any column may be its secret.
+    columns = tuple(replace(column, sensitive=False, quasi_identifier=False) for column in view.columns)
+    planted = View(columns, view.real, view.owners, targets, release, repeats, view.seed, PLANTED_PREDICATES)
+    return Experiment(planted, experiment.is_member, experiment.file_rows, planted=True)
+
+
+def _people_by_content(table: Table) -> Rows:
+    """Each row's person, numbered by what their rows hold. People who tie are alike in everything."""
+    _, person = np.unique(table.person, return_inverse=True)
+    keys = np.zeros(int(person.max()) + 1, np.uint64)
+    np.add.at(keys, person, row_keys(table.codes, range(len(table.codes))))
+    place = np.empty(len(keys), np.intp)
+    place[np.argsort(keys)] = np.arange(len(keys))
+    return place[person]
+
+
+def _draw_targets(owners: Codes, is_member: Flags, most: int, seed: int) -> Rows:
+    """The first `most` people of each side, with the same limit on rows per person on both, to keep them alike."""
+    place = np.where(is_member, np.cumsum(is_member), np.cumsum(~is_member))
+    rows = np.flatnonzero((place <= most)[owners])
+    people = owners[rows]
+    turn = np.empty(len(rows), np.intp)
+    turn[np.lexsort((random_for(seed, "rows").random(len(rows)), people))] = np.arange(len(rows))
+    turn -= np.searchsorted(people, people)
+    room = TARGET_ROWS * most // TARGET_PEOPLE
+    sides = (turn[is_member[people]], turn[~is_member[people]])
+    limit = min((np.partition(side, room)[room] for side in sides if len(side) > room), default=len(rows))
+    return rows[turn < limit]
+
+
+def _distinct_rows(codes: Codes, seed: int) -> tuple[Codes, Codes]:
+    """Each row once, where its first copy would fall in a shuffle, so that ties favour frequent rows."""
+    keys = row_keys(codes, range(len(codes)))
+    order = np.argsort(keys)
+    starts = np.flatnonzero(np.r_[True, np.diff(keys[order]) != 0])
+    repeats = np.diff(starts, append=len(keys)).astype(np.int32)
+    shuffled = np.argsort(random_for(seed, "release").exponential(size=len(starts)) / repeats)
+    return codes.take(order[starts[shuffled]], axis=1), repeats[shuffled]

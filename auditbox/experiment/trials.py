@@ -1,0 +1,80 @@
+"""Attacks that succeed or fail on each person: members against the holdout, or against chance."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from auditbox.evidence.measurements import Measure
+from auditbox.experiment.attacks import Trial
+from auditbox.experiment.drivers import strongest
+from auditbox.experiment.setup import Experiment
+from auditbox.experiment.space import surprisals
+from auditbox.experiment.subgroups import exposed_groups
+from auditbox.stats.intervals import difference, rate, residual
+
+
+def measure_trials(experiment: Experiment, trials: list[Trial]) -> tuple[Measure, ...]:
+    """The trials of one finding, each corrected for the number that share its standing."""
+    trials = [*trials, *on_the_exposed(experiment, (trial for trial in trials if trial.standing == "judged"))]
+    tried = Counter(trial.standing for trial in trials)
+    measures = (measure_trial(experiment, trial, tried[trial.standing]) for trial in trials)
+    return tuple(measure for measure in measures if measure)
+
+
+def on_the_exposed(experiment: Experiment, trials: Iterable[Trial]) -> list[Trial]:
+    """The same trials as tripwires on each exposed group. Without a holdout they could not fail a release."""
+    if not experiment.has_holdout or experiment.planted:
+        return []
+    return [
+        replace(trial, standing="tripwire", group=group, among=among)
+        for trial in trials
+        if trial.group == "everyone"
+        for group, among in exposed_groups(experiment.view).items()
+    ]
+
+
+def measure_trial(experiment: Experiment, trial: Trial, tried: int = 1) -> Measure | None:
+    """None when the group has no member, so that there is nobody to protect."""
+    success = experiment.per_person(trial.success, trial.among)
+    counted = ~np.isnan(success)
+    inside, outside = counted & experiment.member, counted & ~experiment.member
+    n, m = int(np.count_nonzero(inside)), int(np.count_nonzero(outside))
+    if not n:
+        return None
+    members = rate(float(success[inside].mean()), n)
+    baseline = rate(float(experiment.per_person(trial.baseline, trial.among)[inside].mean()), n)
+    control = rate(float(success[outside].mean()) if m else members.value, m) if experiment.has_holdout else baseline
+    risk = residual(members, control)
+    return Measure(
+        finding=trial.finding,
+        attack=trial.attack,
+        standing=trial.standing,
+        group=trial.group,
+        columns=experiment.view.names(trial.columns),
+        other_columns=experiment.view.names(trial.other_columns),
+        members=members.value,
+        control=control.value if m else None,
+        baseline=baseline.value,
+        member_people=n,
+        holdout_people=m,
+        value=risk.interval(),
+        corrected_low=risk.corrected_low(trial.standing, tried),
+        excess=difference(members, control).interval(),
+        drivers=_drivers(experiment, trial),
+    )
+
+
+def _drivers(experiment: Experiment, trial: Trial) -> tuple[str, ...]:
+    """The columns whose values the witnesses repeat for members more than for the holdout, weighted by rarity."""
+    view = experiment.view
+    if trial.witnesses is None:
+        return view.names(trial.columns)
+    won = np.flatnonzero(trial.success if trial.among is None else trial.success & trial.among)
+    rows, shares = view.targets[won], np.zeros(len(view.columns))
+    weights = experiment.contrast[view.owners[rows]]
+    for c in trial.columns + trial.other_columns:
+        own = view.real[c, rows]
+        shares[c] = (surprisals(view, c)[own] * (own == view.release[c, trial.witnesses[won]])) @ weights
+    return strongest(view, shares) or view.names(trial.columns[:2] + trial.other_columns[:2])

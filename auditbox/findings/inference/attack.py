@@ -1,0 +1,61 @@
+"""Inference: knowing a person's other columns, guess a secret from the nearest release row."""
+
+import numpy as np
+
+from auditbox.data.model import Codes, Flags
+from auditbox.evidence.measurements import Standing
+from auditbox.experiment.attacks import Trial
+from auditbox.experiment.space import frequencies, neighbours_without_each, ranks, space
+from auditbox.experiment.view import View
+
+RANK_TOLERANCE = 0.05
+RARE_SHARE = 0.1
+
+
+def attack(view: View) -> list[Trial]:
+    """Every column in turn is the secret, guessed from all the others and from the declared quasi-identifiers."""
+    if len(view.columns) < 2:
+        return []
+    found: list[Trial] = []
+    known = tuple(c for c in view.every_column if view.columns[c].quasi_identifier)
+    rows = neighbours_without_each(view).rows
+    by_known = space(view, "blend").search(known, 1).rows[:, 0] if known else None
+    for secret in view.every_column:
+        found += trials(view, "nearest_row", secret, view.release[secret, rows[:, secret]])
+        if by_known is not None and secret not in known and len(known) < len(view.columns) - 1:
+            found += trials(view, "quasi_identifiers", secret, view.release[secret, by_known])
+    return found
+
+
+def guessed(view: View, secret: int, guesses: Codes) -> Flags:
+    """Whether each target's secret was guessed: exactly, or for a number closely in rank.
+
+    A relative tolerance would accept every negative guess, and any birth year.
+    """
+    truth = view.real[secret, view.targets]
+    right: Flags = truth == guesses
+    if view.columns[secret].values is not None:
+        place = ranks(view, secret)
+        right |= np.abs(place[truth] - place[guesses]) <= RANK_TOLERANCE
+    return right
+
+
+def trials(view: View, name: str, secret: int, guesses: Codes) -> list[Trial]:
+    """One guessed code for each target, as a trial on everyone and one on those whose value is rare.
+
+    A column with one value has no secret. The baseline draws from the release's own column: guessing its most common
+    value could beat the control, and the naive risk would no longer be an upper bound.
+    """
+    shares = frequencies(view, secret)
+    if shares.max() == 1:
+        return []
+    success = guessed(view, secret, guesses)
+    baseline = guessed(view, secret, view.release[secret, view.any_release_rows()])
+    declared = view.columns[secret].sensitive
+    judged = declared or not view.has_secrets
+    found = [Trial("inference", name, success, baseline, (secret,), (), "judged" if judged else "tripwire")]
+    rare = shares[view.real[secret, view.targets]] < RARE_SHARE
+    if rare.any() and not rare.all():
+        standing: Standing = "judged" if declared else "tripwire"
+        found.append(Trial("inference", name, success, baseline, (secret,), (), standing, "rare_values", rare))
+    return found

@@ -1,0 +1,97 @@
+"""Predictive accuracy: a forest learns each declared secret from the release, and guesses it for real people."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auditbox.data.model import Codes, Floats
+from auditbox.experiment.attacks import Trial
+from auditbox.experiment.space import frequencies, ranks
+from auditbox.experiment.view import View
+from auditbox.findings.inference.attack import trials
+from auditbox.kernels.runtime import in_threads
+
+TREES = 10
+TRAINING_ROWS = 25_000
+"""The first of the release's distinct rows, whose seeded order favours the frequent ones."""
+
+_CLASSES = 16
+_MISSING_RANK = -0.25
+
+
+def attack(view: View) -> list[Trial]:
+    """The keys are all the other columns and, apart, the declared quasi-identifiers."""
+    found: list[Trial] = []
+    for secret in view.every_column:
+        if not view.columns[secret].sensitive or frequencies(view, secret).max() == 1:
+            continue
+        others = tuple(c for c in view.every_column if c != secret)
+        declared = tuple(c for c in others if view.columns[c].quasi_identifier)
+        if others:
+            found += trials(view, "model", secret, _predict(view, others, secret))
+        if declared and declared != others:
+            found += trials(view, "model_from_quasi_identifiers", secret, _predict(view, declared, secret))
+    return found
+
+
+def _predict(view: View, keys: tuple[int, ...], secret: int) -> Codes:
+    """Extremely randomised trees (Geurts, Ernst and Wehenkel, 2006), grown in full so that they can memorise.
+
+    Each tree votes with a release row from the target's leaf, so a secret with many values needs no table of
+    probabilities, and every guess is a value of the release.
+    """
+    from sklearn.tree import ExtraTreeRegressor
+
+    labels, weights = view.release[secret, :TRAINING_ROWS], view.repeats[:TRAINING_ROWS].astype(np.float64)
+    outputs = _outputs(view, secret, labels)
+    trained, asked = (
+        np.empty((len(labels), len(keys)), np.float32),
+        np.empty((len(view.targets), len(keys)), np.float32),
+    )
+    for place, key in enumerate(keys):
+        codes = view.release[key, :TRAINING_ROWS]
+        axis = _axis(view, key, codes, outputs[:, 0])
+        trained[:, place], asked[:, place] = axis[codes], axis[view.real[key, view.targets]]
+
+    def vote(seed: int) -> Codes:
+        tree = ExtraTreeRegressor(max_features=min(len(keys), 3 + int(len(keys) ** 0.5)), random_state=seed)
+        leaves = tree.fit(trained, outputs, sample_weight=weights).apply(trained)
+        return np.asarray(_commonest(leaves, labels, weights)[tree.apply(asked)])
+
+    seeds = view.random(f"model {secret}").integers(1 << 31, size=TREES).tolist()
+    votes: Codes = np.stack(in_threads(vote, seeds), axis=1)
+    if view.columns[secret].values is not None:
+        return np.sort(votes)[:, TREES // 2]
+    targets = np.repeat(np.arange(len(votes)), TREES)
+    return _commonest(targets, votes.ravel(), np.ones(votes.size))
+
+
+def _outputs(view: View, secret: int, labels: Codes) -> Floats:
+    """What the trees separate: a number's rank, or one-hot categories, whose squared error is the Gini impurity."""
+    if view.columns[secret].values is not None:
+        return np.nan_to_num(ranks(view, secret), nan=_MISSING_RANK)[labels, None]
+    counts = np.bincount(labels)
+    common = np.argsort(-counts, kind="stable")[: max(1, min(_CLASSES, np.count_nonzero(counts) - 1))]
+    hot: Floats = (labels[:, None] == common).astype(np.float64)
+    if np.count_nonzero(counts) <= _CLASSES + 1:
+        return hot
+    # The rarer categories share one output, on which each has a place of its own.
+    return np.column_stack([hot, view.random("model classes").random(len(counts))[labels]])
+
+
+def _axis(view: View, key: int, codes: Codes, output: Floats) -> Floats:
+    """Each code's place: numbers by rank, and categories in the order of their mean output, which suits a cut."""
+    size = view.columns[key].size
+    if view.columns[key].values is not None:
+        return np.arange(size) / size
+    means = (np.bincount(codes, output, size) + output.mean()) / (np.bincount(codes, minlength=size) + 1)
+    return np.argsort(np.argsort(means, kind="stable")) / size
+
+
+def _commonest(groups: NDArray[np.intp], labels: Codes, weights: Floats) -> Codes:
+    """For each group from 0, the label with the most weight. A tie goes to the one that comes first."""
+    pairs, first, pair = np.unique(groups.astype(np.int64) << 32 | labels, return_index=True, return_inverse=True)
+    order = np.lexsort((first, -np.bincount(pair, weights), pairs >> 32))
+    winners = first[order[np.flatnonzero(np.diff(pairs >> 32, prepend=-1))]]
+    found = np.zeros(int(groups.max()) + 1, np.int32)
+    found[groups[winners]] = labels[winners]
+    return found

@@ -1,0 +1,125 @@
+"""Membership inference: how well the ensemble of scores tells members from the holdout."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from auditbox.data.model import Flags
+from auditbox.evidence.measurements import Group, Measure, Membership, Quantity, Standing
+from auditbox.experiment.attacks import Score
+from auditbox.experiment.drivers import strongest
+from auditbox.experiment.result import Result
+from auditbox.experiment.setup import Experiment
+from auditbox.experiment.space import release_neighbours
+from auditbox.experiment.subgroups import exposed_groups
+from auditbox.findings.membership import attack as membership
+from auditbox.stats import roc
+from auditbox.stats.ensemble import Ensemble, cross_fit
+from auditbox.stats.intervals import Estimate, difference, fisher_tail
+
+FEWEST_PEOPLE = 2 * roc.FOLDS
+"""On each side, for there to be a model to fit."""
+
+_CHANCE = 3.0**2
+
+_LOW_FPRS: tuple[tuple[Quantity, float, Standing], ...] = (
+    ("tpr_at_1pct_fpr", 0.01, "judged"),
+    ("tpr_at_0_1pct_fpr", 0.001, "tripwire"),
+)
+
+
+def ensemble(experiment: Experiment) -> Ensemble | None:
+    """None without enough people on both sides."""
+    if not _enough(experiment.member):
+        return None
+    scores = membership.scores(experiment.view)
+    features = np.empty((len(scores), len(experiment.member)), np.float32)
+    for feature, score in zip(features, scores, strict=True):
+        feature[:] = experiment.per_person(score.values)
+    return cross_fit(features, experiment.member)
+
+
+def assess(experiment: Experiment) -> Result:
+    fitted = ensemble(experiment)
+    if fitted is None:
+        return Result()
+    scores, member = membership.scores(experiment.view), experiment.member
+    measures = tuple(_measures(experiment, fitted, _drivers(experiment, scores, fitted)))
+    if experiment.planted:
+        return Result(measures=measures)
+    details = Membership(
+        auc=roc.auc(fitted.scores, member, roc.REFIT).interval(),
+        roc=roc.curve(fitted.scores, member),
+        score_aucs={s.name: roc.auc_value(experiment.per_person(s.values), member) for s in scores if not s.columns},
+        epsilon_low=roc.epsilon_low(fitted.scores, member, experiment.declared.generator.delta or 0.0, roc.REFIT),
+        filtered=_filtered(experiment),
+    )
+    return Result(measures=measures, membership=details)
+
+
+def _enough(member: Flags) -> bool:
+    return bool(min(member.sum(), (~member).sum()) >= FEWEST_PEOPLE)
+
+
+def _measures(experiment: Experiment, fitted: Ensemble, drivers: tuple[str, ...]) -> Iterator[Measure]:
+    groups: dict[Group, Flags] = {"everyone": np.ones(len(experiment.member), np.bool_)}
+    if not experiment.planted:
+        groups |= {name: experiment.per_person(among) > 0 for name, among in exposed_groups(experiment.view).items()}
+    tried = {"judged": 2, "tripwire": 2 * len(groups) - 1}
+    for group, among in groups.items():
+        member, scores = experiment.member[among], fitted.scores[among]
+        if not _enough(member):
+            continue
+        true, false = roc.rates(fitted.called[among], member, roc.REFIT)
+        found: list[tuple[Quantity, Standing, Estimate, float, float]] = [
+            ("advantage", "judged", difference(true, false), true.value, false.value)
+        ]
+        for quantity, fpr, standing in _LOW_FPRS[: 2 if group == "everyone" else 1]:
+            tpr = roc.tpr_at(scores, member, fpr, roc.REFIT)
+            found.append((quantity, standing, tpr, tpr.value, fpr))
+        for quantity, standing, estimate, members, control in found:
+            standing = standing if group == "everyone" else "tripwire"
+            yield Measure(
+                finding="membership",
+                attack="ensemble",
+                quantity=quantity,
+                standing=standing,
+                group=group,
+                members=members,
+                control=control,
+                member_people=int(member.sum()),
+                holdout_people=int((~member).sum()),
+                value=estimate.interval(),
+                corrected_low=estimate.corrected_low(standing, tried[standing]),
+                drivers=drivers,
+            )
+
+
+def _drivers(experiment: Experiment, scores: list[Score], fitted: Ensemble) -> tuple[str, ...]:
+    """The columns whose own scores part the two groups most, beyond chance.
+
+    The models' slopes would not do: among correlated scores they credit columns almost at random.
+    """
+    families: dict[str, dict[int, float]] = {}
+    for score, separation in zip(scores, fitted.separations, strict=True):
+        if score.columns and score.name not in membership.OF_THE_ROW:
+            families.setdefault(score.name, {})[score.columns[0]] = float(separation) ** 2
+    shares = np.zeros(len(experiment.view.columns))
+    for name, strengths in families.items():
+        # A score of several columns credits each with what all of them do, so only its lead over the rest counts.
+        common = 0 if name in membership.OF_ONE_COLUMN else np.median(list(strengths.values()))
+        for column, strength in strengths.items():
+            shares[column] = max(shares[column], strength - common - _CHANCE)
+    return strongest(experiment.view, shares)
+
+
+def _filtered(experiment: Experiment) -> bool:
+    """Whether too few members are among the people nearest to the release, as when close rows were removed."""
+    member, shares = experiment.member, (0.002, 0.01, 0.05, 0.25)
+    p_values = []
+    for scale in ("range", "blend"):
+        distance = experiment.per_person(release_neighbours(experiment.view, scale).distances[:, 0])
+        for cut in np.quantile(distance, shares):
+            close = distance <= cut
+            p_values.append(fisher_tail(*(int(f.sum()) for f in (close & ~member, ~member, close & member, member))))
+    return min(p_values) * len(p_values) < 0.001

@@ -1,0 +1,149 @@
+"""Membership scores from how unlikely it is that a release row agrees with a person as well as it does by chance.
+
+These are record-linkage weights (Fellegi and Sunter, 1969): agreement on a column counts for -log of the chance that
+an unrelated row would agree as closely.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditbox.data.model import MISSING, Codes, Floats, Rows
+from auditbox.experiment.attacks import Score
+from auditbox.experiment.space import (
+    Scale,
+    detailed,
+    frequencies,
+    nearest_others,
+    neighbours_without_each,
+    real_neighbours,
+    release_neighbours,
+    space,
+    standard_scores,
+    surprisals,
+)
+from auditbox.experiment.view import View, shared
+from auditbox.findings.membership.closeness import Floats32
+from auditbox.kernels.index import FAR, Points
+from auditbox.kernels.neighbours import Neighbours, nearest
+
+_MOST_PER_COLUMN = 3.0
+"""A capped sum rewards rows that are fairly close everywhere, as blurred copies are, over one lucky exact match."""
+_RARE_CANDIDATES = 4
+
+
+def _weights(view: View, codes: Codes) -> tuple[Points, float]:
+    """Each value's surprisal as a 16-bit weight, and the size of one nat in those units."""
+    told = np.array([surprisals(view, c)[codes[c]] for c in view.every_column], np.float32)
+    unit = (FAR - 2) / max(float(told.sum(axis=0).max()), 1)
+    return (told * unit).astype(np.uint16), unit
+
+
+@shared
+def _rare_neighbours(view: View) -> tuple[Neighbours, Neighbours]:
+    """The release rows, and the other real rows, that miss the least of each target's surprisal."""
+    points, weights = space(view, "exact"), _weights(view, view.real[:, view.targets])[0]
+    index = points.index(points.release, view.every_column)
+    released = nearest(index, points.targets, _RARE_CANDIDATES, weights=weights)
+    return released, nearest_others(view, "exact", points.targets, _RARE_CANDIDATES, weights)
+
+
+def rare_matches(view: View) -> Iterator[Score]:
+    """The best single release row by exact matches, each weighted by -log of the value's frequency."""
+    own = view.real[:, view.targets]
+    released, real = _rare_neighbours(view)
+
+    def agreement(codes: Codes, distances: Codes) -> Floats:
+        weights, unit = _weights(view, codes)
+        return np.asarray(np.maximum(weights.sum(axis=0, dtype=np.int32) - distances.T, 0) / unit)
+
+    best, second, other = agreement(own, np.c_[released.distances[:, :2], real.distances[:, 0]])
+    yield Score("rare_match", best)
+    yield Score("rare_match_against_real", best - other)
+    yield Score("rare_match_against_next", best - second)
+    rows = released.rows[:, 0]
+    row = view.release[:, rows]
+    rival = nearest_others(view, "exact", space(view, "exact").release[:, rows], 1, _weights(view, row)[0])
+    yield Score("rare_match_against_rival", best - agreement(row, rival.distances[:, 0]))
+    for c in detailed(view):
+        yield Score("rare_match_by_column", (own[c] == row[c]) * (best - other), (c,))
+
+
+@dataclass(frozen=True, eq=False)
+class _Agreement:
+    """For each target, its few best candidate rows by each of three measures, best first."""
+
+    surprise: Floats32
+    capped: Floats32
+    squares: Floats32
+    best_row: Rows
+
+
+@shared
+def agreements(view: View) -> tuple[_Agreement, _Agreement]:
+    """The release rows, and the other real rows, that any search found, weighed again with near agreement counting."""
+    rare_released, rare_real = _rare_neighbours(view)
+    counts: dict[Scale, int] = {"range": 6, "blend": 4, "spread": 4}
+    from_release = [release_neighbours(view, scale).rows[:, :k] for scale, k in counts.items()]
+    from_real = [real_neighbours(view, scale).rows[:, :k] for scale, k in counts.items()]
+    without = neighbours_without_each(view).rows[:, list(detailed(view)[:8])]
+    released = _agreement(view, view.release, [*from_release, rare_released.rows, without])
+    return released, _agreement(view, view.real, [*from_real, rare_real.rows])
+
+
+def near_matches(view: View) -> Iterator[Score]:
+    released, real = agreements(view)
+    for name in ("surprise", "capped", "squares"):
+        own, others = getattr(released, name), getattr(real, name)
+        yield Score(f"{name}_match", own[:, 0])
+        yield Score(f"{name}_match_against_next", own[:, 0] - own[:, 1:].mean(axis=1))
+        yield Score(f"{name}_match_against_real", own[:, 0] - others.mean(axis=1))
+    yield Score("likelihood_ratio", np.logaddexp.reduce(released.surprise, 1) - np.logaddexp.reduce(real.surprise, 1))
+    for c in detailed(view):
+        best = np.c_[view.release[c, released.best_row], view.real[c, real.best_row]]
+        surprise = _surprise(view, c, best)
+        yield Score("near_match_by_column", surprise[:, 0] - surprise[:, 1], (c,))
+
+
+def _agreement(view: View, table: Codes, candidates: list[Codes]) -> _Agreement:
+    rows = np.sort(np.concatenate(candidates, axis=1), axis=1).astype(np.intp)
+    surprise, capped, squares = (np.zeros(rows.shape, np.float32) for _ in range(3))
+    for c in view.every_column:
+        own, codes = view.real[c, view.targets, None], table[c].take(rows).astype(np.intp)
+        told = _surprise(view, c, codes)
+        surprise += told
+        capped += np.minimum(told, _MOST_PER_COLUMN)
+        if view.columns[c].values is None:
+            squares -= np.float32(0.25) * (own != codes)
+        else:
+            # Squared distance in standard deviations is the log-likelihood under added Gaussian noise.
+            place = np.nan_to_num(standard_scores(view, c), nan=1000).astype(np.float32)
+            squares -= np.minimum(np.square(place[own] - place.take(codes)), 1)
+    spent = (np.diff(rows, axis=1, prepend=-1) == 0) | (rows < 0)
+    for values, worst in ((surprise, 0), (capped, 0), (squares, -len(view.columns))):
+        values[spent] = worst
+    best_row = rows[np.arange(len(rows)), surprise.argmax(axis=1)]
+    first, second, third = (np.sort(values, axis=1)[:, :-5:-1] for values in (surprise, capped, squares))
+    return _Agreement(first, second, third, best_row)
+
+
+def _surprise(view: View, column: int, codes: Codes | Rows) -> Floats32:
+    """-log of the share of rows that agree with each target at least as closely as `codes` do."""
+    own = view.real[column, view.targets, None]
+    if view.columns[column].values is None:
+        return np.asarray(surprisals(view, column).astype(np.float32)[own] * (own == codes))
+    shares, middle = _shares(view, column)
+    within = np.abs(middle[own] - middle.take(codes))
+    within += within + shares.take(codes)
+    return np.asarray(-np.log(np.minimum(within, 1, out=within), out=within))
+
+
+@shared
+def _shares(view: View, column: int) -> tuple[Floats32, Floats32]:
+    """Each code's share of the real and released rows together, and its mid-rank, with missing far from all."""
+    released = np.bincount(view.release[column], minlength=view.columns[column].size) / view.release.shape[1]
+    shares = (frequencies(view, column) + released) / 2
+    middle = np.cumsum(shares) - shares / 2
+    middle[MISSING] = -1
+    return np.maximum(shares, 1e-9).astype(np.float32), middle.astype(np.float32)

@@ -1,0 +1,56 @@
+"""Any rotation or other linear mix of the numeric columns, whatever the row order.
+
+Each table is put on axes that depend on its shape alone: whitened, then turned to the eigenvectors of its fourth
+moments (Cardoso's FOBI, 1989), each pointing the way it is skewed. The axes agree only for the very same rows.
+"""
+
+import numpy as np
+
+from auditbox.data.model import Floats, Rows
+from auditbox.experiment.view import View
+from auditbox.findings.reencoding.decoders.sheets import NUMBER_COLUMNS, Sheet, varied, whole_release
+from auditbox.findings.reencoding.decoders.undoings import Undoing
+
+NAME = "affine"
+MOST_CELLS = 16_000_000
+"""The axes need every row, so beyond this many numbers the decoder is not run."""
+
+_ROWS_PER_COLUMN = 10
+"""With fewer, whitening alone makes any two tables alike."""
+
+
+def search(view: View, basis: Rows) -> tuple[Undoing, int] | None:
+    """The one undoing that is tried, or None unless the release has about as many rows as `basis`."""
+    numeric = varied(view)[0]
+    alike = abs(int(view.repeats.sum()) - len(basis)) <= len(basis) / 100
+    if not alike or not 2 <= len(numeric) <= min(MOST_CELLS // len(basis), len(basis) // _ROWS_PER_COLUMN):
+        return None
+    sides = (
+        Sheet(view, False, basis),
+        whole_release(view).part(np.repeat(np.arange(len(view.repeats)), view.repeats)),
+    )
+    frames = [_frame(side.numbers(numeric)) for side in sides]
+    axes = min(NUMBER_COLUMNS, *(len(turn) for _, turn in frames))
+
+    def place(sheet: Sheet, columns: tuple[int, ...]) -> Floats:
+        centre, turn = frames[sheet.released]
+        along = turn[: len(columns)] @ np.nan_to_num(sheet.numbers(numeric) - centre)
+        shares: Floats = 0.5 + along / (4 + 2 * np.abs(along))
+        return shares
+
+    # Axes stand for no one column; the undoing is named by as many columns as it has axes.
+    return (Undoing(NAME, place, numeric[:axes], given=numeric[axes:]), 1) if axes >= 2 else None
+
+
+def _frame(values: Floats) -> tuple[Floats, Floats]:
+    """The centre, and the matrix that takes centred rows to the table's own axes."""
+    present = ~np.isnan(values)
+    centre = np.nansum(values, axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
+    centred = np.where(present, values - centre, 0)
+    variances, directions = np.linalg.eigh(centred @ centred.T / centred.shape[1])
+    spread = variances > 1e-6 * variances[-1]
+    whiten = (directions[:, spread] / np.sqrt(variances[spread])).T
+    white = whiten @ centred
+    turn = np.linalg.eigh((white * (white**2).sum(axis=0)) @ white.T)[1].T[::-1]
+    along = turn @ white
+    return centre, np.sign((along * along * along).sum(axis=1, keepdims=True)) * turn @ whiten

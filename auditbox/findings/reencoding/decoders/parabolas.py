@@ -1,0 +1,109 @@
+"""Each person slid along a parabola through two corners of the table's domain, the anchors.
+
+Sliding keeps the bend, (x - line(t)) / ((t - a)(b - t)), where t is the reference column, a and b are its anchors and
+the line joins the corners. The search tries reference columns and likely anchors, then fits the anchors to the pairs
+that it found.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditbox.data.model import Floats
+from auditbox.experiment.view import View, shared
+from auditbox.findings.reencoding.decoders.anchors import Anchors, fitted, guesses
+from auditbox.findings.reencoding.decoders.sheets import (
+    LABEL_COLUMNS,
+    NUMBER_COLUMNS,
+    REFERENCE_COLUMNS,
+    Sheet,
+    samples,
+    varied,
+)
+from auditbox.findings.reencoding.decoders.undoings import CLEAR_GAIN, Screened, Undoing, screen, with_best_columns
+
+NAME = "parabolas"
+SCREEN_COLUMNS = 7
+
+_FEW_NUMBERS = 16
+_FIRST_GUESSES = 2
+_FINALISTS = 3
+_REFITS = 6
+_SCALE_ROWS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class _Attempt:
+    found: Screened
+    corners: Anchors
+
+
+@shared
+def search(view: View, published: tuple[tuple[float, float], ...]) -> tuple[Undoing, int] | None:
+    """The best undoing and how many were tried. `published` is the training range of each varied numeric column."""
+    numeric, labels = varied(view)
+    if len(numeric) < 2:
+        return None
+    anchors = guesses(view, published)
+    # Categories help where numbers are few and alike, but mislead if they were renamed.
+    helpers = dict.fromkeys([(), labels[:SCREEN_COLUMNS] if len(numeric) <= _FEW_NUMBERS else ()])
+
+    def others(reference: int, most: int) -> tuple[int, ...]:
+        return tuple(c for c in numeric if c != reference)[:most]
+
+    def attempt(reference: int, corners: Anchors, helping: tuple[int, ...]) -> _Attempt:
+        undoing = _view(view, reference, corners, others(reference, SCREEN_COLUMNS), helping)
+        return _Attempt(screen(view, undoing), corners)
+
+    def improved(best: _Attempt) -> _Attempt:
+        (reference,), helping = best.found.undoing.given, best.found.undoing.labels
+        best = max([best, *(attempt(reference, corners, helping) for corners in anchors[_FIRST_GUESSES:])], key=_gain)
+        for _ in range(_REFITS if _gain(best) > CLEAR_GAIN else 0):
+            again = attempt(reference, fitted(best.corners, best.found, best.found.undoing.numbers), helping)
+            if _gain(again) <= _gain(best):
+                break
+            best = again
+        return best
+
+    references, finalists = numeric[:REFERENCE_COLUMNS], []
+    for helping in helpers:
+        first = [
+            max((attempt(c, corners, helping) for corners in anchors[:_FIRST_GUESSES]), key=_gain) for c in references
+        ]
+        finalists += sorted(first, key=_gain, reverse=True)[:_FINALISTS]
+    best = max(map(improved, finalists), key=_gain)
+    (reference,), corners = best.found.undoing.given, best.corners
+    numbers = others(reference, NUMBER_COLUMNS)
+    if _gain(best) > CLEAR_GAIN and len(numbers) > SCREEN_COLUMNS:
+        corners = fitted(corners, best.found, numbers)
+    whole = _view(view, reference, corners, numbers, labels[:LABEL_COLUMNS])
+    tried = len(references) * len(helpers) * _FIRST_GUESSES + len(finalists) * len(anchors[_FIRST_GUESSES:])
+    return with_best_columns(view, best.found, whole).undoing, tried
+
+
+def _gain(attempt: _Attempt) -> float:
+    return attempt.found.gain
+
+
+def _view(view: View, reference: int, corners: Anchors, numbers: tuple[int, ...], labels: tuple[int, ...]) -> Undoing:
+    def bends(sheet: Sheet, columns: tuple[int, ...]) -> Floats:
+        (low, high), (lows, highs) = corners[reference], corners[list(columns)].T[:, :, None]
+        share = (sheet.numbers([reference]) - low) / (high - low or 1)
+        # Level with an anchor, every parabola is at the same point.
+        width = np.where(np.abs(share - 0.5) == 0.5, np.nan, share * (1 - share))
+        found: Floats = (sheet.numbers(columns) - lows - (highs - lows) * share) / width
+        return found
+
+    # Bends have long tails, so they are squashed around the middle of the real ones.
+    ordered = np.sort(bends(samples(view)[0], numbers)[:, :_SCALE_ROWS], axis=1)
+    last = np.maximum((~np.isnan(ordered)).sum(axis=1, keepdims=True) - 1, 0)
+    low, middle, high = np.nan_to_num(np.take_along_axis(ordered, last * [1, 4, 7] // 8, axis=1)).T
+    spread = np.maximum(high - low, 1.0)
+
+    def place(sheet: Sheet, columns: tuple[int, ...]) -> Floats:
+        at = [numbers.index(c) for c in columns]
+        off = bends(sheet, columns) - middle[at, None]
+        shares: Floats = 0.5 + off / (2 * (spread[at, None] + np.abs(off)))
+        return shares
+
+    return Undoing(NAME, place, numbers, labels, given=(reference,))

@@ -1,0 +1,86 @@
+"""Any monotone change of each column, and any renaming of categories: rank each table on its own."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from auditbox.data.model import MISSING, Codes, Floats, Rows
+from auditbox.experiment.view import View, shared
+from auditbox.findings.reencoding.decoders.sheets import LABEL_COLUMNS, NUMBER_COLUMNS, Sheet, varied, whole_release
+from auditbox.findings.reencoding.decoders.undoings import Undoing, best_of, with_best_columns
+
+NAME = "ranks"
+_CORRELATED_ROWS = 8_192
+
+
+def search(view: View, basis: Rows) -> tuple[Undoing, int] | None:
+    """The best way to rank the release like the real rows in `basis`, and how many were tried."""
+    undoings = list(candidates(view, basis))
+    if not undoings:
+        return None
+    found = best_of(view, undoings)
+    return with_best_columns(view, found, found.undoing).undoing, len(undoings)
+
+
+@shared
+def search_pooled(view: View) -> tuple[Undoing, int] | None:
+    return search(view, np.arange(len(view.owners)))
+
+
+def candidates(view: View, basis: Rows) -> Iterator[Undoing]:
+    """First every column rising, with the labels as they are; then other directions, and other labels."""
+    numbers, labels = varied(view)[0][:NUMBER_COLUMNS], varied(view)[1][:LABEL_COLUMNS]
+
+    @functools.cache
+    def counts(released: bool, c: int) -> Floats:
+        codes, weights = (view.release[c], view.repeats) if released else (view.real[c, basis], None)
+        return np.bincount(codes, weights, view.columns[c].size).astype(np.float64)
+
+    @functools.cache
+    def ranks(released: bool, c: int) -> Floats:
+        held = counts(released, c)[1:]
+        return np.insert((np.cumsum(held) - held / 2) / (held.sum() or 1), MISSING, np.nan)
+
+    @functools.cache
+    def popularity(released: bool, c: int) -> Codes:
+        """Equally frequent categories cannot be told apart, and share a label."""
+        return np.unique(-counts(released, c), return_inverse=True)[1].astype(np.int32)
+
+    def place(sheet: Sheet, columns: tuple[int, ...], falling: frozenset[int] = frozenset()) -> Floats:
+        shares = np.array([ranks(sheet.released, c)[sheet.codes(c)] for c in columns]).reshape(-1, len(sheet))
+        turned = [sheet.released and c in falling for c in columns]
+        shares[turned] = 1 - shares[turned]
+        return shares
+
+    if not numbers + labels:
+        return
+    rising = Undoing(NAME, place, numbers, labels, grain=lambda c: 1 / max(counts(False, c)[1:].sum(), 1))
+    yield rising
+    real = Sheet(view, False, basis[:_CORRELATED_ROWS])
+    release = whole_release(view).part(slice(_CORRELATED_ROWS))
+    against = frozenset(np.compress(_opposed(place(real, numbers), place(release, numbers)), numbers).tolist())
+    for falling in dict.fromkeys((frozenset(), against, frozenset(numbers) - against)):
+        undoing = replace(rising, place=functools.partial(place, falling=falling))
+        if falling:
+            yield undoing
+        if labels:
+            yield replace(undoing, label=lambda sheet, c: popularity(sheet.released, c)[sheet.codes(c)])
+        if labels and numbers:
+            yield replace(undoing, labels=())
+
+
+def _opposed(real: Floats, release: Floats) -> list[bool]:
+    """The columns that were turned round, or all the others: turning one changes the sign of its correlations."""
+    if not len(real):
+        return []
+    first, second = (centred @ centred.T for centred in (np.nan_to_num(real - 0.5), np.nan_to_num(release - 0.5)))
+    agreement = first * second * (1 - np.eye(len(real)))
+    # Each column takes its sign from the settled column that says most about it.
+    signs = np.eye(len(real))[0]
+    for _ in range(len(real) - 1):
+        votes = agreement @ signs
+        column = np.argmax(np.where(signs == 0, np.abs(votes), -1))
+        signs[column] = -1 if votes[column] < 0 else 1
+    return [bool(sign < 0) for sign in signs]

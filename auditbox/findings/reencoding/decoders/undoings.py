@@ -1,0 +1,138 @@
+"""An undoing undoes a supposed encoding: if the guess is right, each member and their release row fall on one point.
+
+Views are screened by how often a release row has one real row far nearer than the next ones. That needs no labels, so
+however many are tried, members and holdout stay exchangeable.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from auditbox.data.model import Codes, Floats, Rows
+from auditbox.experiment.attacks import Score
+from auditbox.experiment.space import full_scale, on_scale
+from auditbox.experiment.view import View, shared
+from auditbox.findings.reencoding.decoders.sheets import Sheet, one_row_each, samples, whole_release
+from auditbox.kernels.index import Index, Points, build_index
+from auditbox.kernels.neighbours import Neighbours, nearest
+
+NEIGHBOURS = 3
+CLEAR_GAIN = 0.02
+"""A smaller difference between two undoings' gains is noise."""
+
+_BLOCK = 65_536
+
+
+@dataclass(frozen=True, eq=False)
+class Undoing:
+    decoder: str
+    place: Callable[[Sheet, tuple[int, ...]], Floats]
+    """Rows' decoded numbers in some columns, from 0 to 1, with NaN for missing."""
+    numbers: tuple[int, ...]
+    labels: tuple[int, ...] = ()
+    label: Callable[[Sheet, int], Codes] = Sheet.codes
+    given: tuple[int, ...] = ()
+    """Columns that the decoding uses but does not compare, such as a curve's reference."""
+    grain: Callable[[int], float] = lambda column: 0.0
+    """The step of any grid on which `place` puts a column, whatever the data: closer than that means nothing."""
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        return self.given + self.numbers + self.labels
+
+    @property
+    def full(self) -> int:
+        return full_scale(len(self.numbers) + len(self.labels))
+
+    def metric(self) -> tuple[Points, Points]:
+        sizes = [len(self.numbers), len(self.labels)]
+        caps = np.repeat(np.array([self.full, 1], np.uint16), sizes)
+        return caps, self.full // caps
+
+    def points(self, sheet: Sheet) -> Points:
+        if len(sheet) > _BLOCK:
+            return np.hstack([self.points(sheet.part(slice(at, at + _BLOCK))) for at in range(0, len(sheet), _BLOCK)])
+        points = np.empty((len(self.numbers) + len(self.labels), len(sheet)), np.uint16)
+        points[: len(self.numbers)] = on_scale(self.place(sheet, self.numbers), self.full)
+        for row, c in enumerate(self.labels, len(self.numbers)):
+            points[row] = self.label(sheet, c)
+        return points
+
+    def gaps(self, real: Sheet, release: Sheet) -> Floats:
+        """How far apart paired rows are in each compared column, from 0 to 1."""
+        caps = self.metric()[0][:, None]
+        gaps: Floats = np.minimum(np.abs(self.points(real).astype(np.int32) - self.points(release)), caps) / caps
+        return gaps
+
+
+@dataclass(frozen=True, eq=False)
+class Screened:
+    undoing: Undoing
+    gain: float
+    """How much more tightly release rows pair with real rows than real rows do with each other."""
+    real: Sheet
+    release: Sheet
+    """The tightest pairs."""
+
+
+def screen(view: View, undoing: Undoing) -> Screened:
+    real, release = samples(view)
+    points = undoing.points(real)
+    index = build_index(points, *undoing.metric())
+    asked = np.hstack([undoing.points(release), points[:, : len(release)]])
+    everyone = np.arange(len(real), dtype=np.int32)
+    owners = np.concatenate([np.full(len(release), -1, np.int32), everyone[: len(release)]])
+    found = nearest(index, asked, NEIGHBOURS, owners=(everyone, owners))
+    floor = undoing.full / 1000
+    tightness = np.clip(np.log((found.distances[:, -1] + floor) / (found.distances[:, 0] + floor) / 1.25), 0, 3)
+    released, natural = tightness[: len(release)], tightness[len(release) :]
+    tightest = np.argsort(-released, kind="stable")[: -(-len(release) // 5)]
+    gain = round(float(released.mean() - natural.mean()), 9)
+    return Screened(undoing, gain, real.part(found.rows[tightest, 0].astype(np.intp)), release.part(tightest))
+
+
+def best_of(view: View, undoings: Iterable[Undoing], best: Screened | None = None) -> Screened:
+    """The first undoing, unless a later one is clearly better."""
+    for undoing in undoings:
+        if undoing.numbers or undoing.labels:
+            screened = screen(view, undoing)
+            best = screened if best is None or screened.gain > best.gain + CLEAR_GAIN else best
+    assert best is not None
+    return best
+
+
+def with_best_columns(view: View, found: Screened, whole: Undoing) -> Screened:
+    """`whole`, or just its columns in which the pairs agree: an encoder may have treated the others differently."""
+    real, release = found.real, found.release
+    strangers = release.part(np.roll(np.arange(len(release)), 1))
+    apart = whole.gaps(real, release).mean(axis=1) / np.maximum(whole.gaps(real, strangers).mean(axis=1), 1e-9)
+    choices = {whole.numbers + whole.labels: whole}
+    for most in (0.4, 0.12, 0.02) if found.gain > CLEAR_GAIN else ():
+        kept = tuple(c for c, ratio in zip(whole.numbers + whole.labels, apart, strict=True) if ratio < most)
+        numbers, labels = (tuple(c for c in some if c in kept) for some in (whole.numbers, whole.labels))
+        choices.setdefault(kept, replace(whole, numbers=numbers, labels=labels))
+    best = best_of(view, choices.values())
+    return found if found.gain > best.gain + CLEAR_GAIN else best
+
+
+@shared
+def release_index(view: View, undoing: Undoing) -> Index:
+    return build_index(undoing.points(whole_release(view)), *undoing.metric())
+
+
+@shared
+def people_index(view: View, undoing: Undoing) -> Index:
+    """One row of each real person, so that a neighbour's number is the person's."""
+    return build_index(undoing.points(Sheet(view, False, one_row_each(view))), *undoing.metric())
+
+
+def decoded(view: View, undoing: Undoing, rows: Rows, k: int) -> Neighbours:
+    """The release rows that decode nearest to each of the real `rows`."""
+    return nearest(release_index(view, undoing), undoing.points(Sheet(view, False, rows)), k)
+
+
+def score(view: View, undoing: Undoing) -> Score:
+    """How near the nearest decoded row is, half in itself and half beside the next: a person may have several."""
+    logs = np.log(decoded(view, undoing, view.targets, NEIGHBOURS).distances + undoing.full / 1000)
+    return Score(undoing.decoder, logs[:, -1] / 2 - logs[:, 0], undoing.columns)

@@ -1,0 +1,83 @@
+"""Singling out: turn release rows into predicates, and see whom they match."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from auditbox.data.model import MISSING, Codes
+from auditbox.evidence.measurements import Standing
+from auditbox.experiment.view import View
+from auditbox.kernels.predicates import Bitmaps, Predicates, build_bitmaps, isolate, owners_matched
+
+BASELINE_PREDICATES = 4_000
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    attack: str
+    standing: Standing
+    predicates: Predicates
+    people: Codes
+    """For each predicate, the first few real people whom it matches, padded with -1."""
+    baseline: Codes
+    """The same for predicates of the same shapes whose conditions come from unrelated rows."""
+
+
+def attack(view: View, most: int) -> list[Matches]:
+    """Each kind of predicate that the release yields at all, with up to `most` people for each predicate."""
+    sizes = [column.size for column in view.columns]
+    release, real = build_bitmaps(view.release, sizes), build_bitmaps(view.real, sizes)
+    medians = np.array([_median(codes) for codes in view.release])
+    random = view.random("singling out")
+    width = len(sizes)
+    rows = np.arange(min(view.attempts, view.release.shape[1]), dtype=np.int32)
+    columns = random.permuted(np.tile(np.arange(width, dtype=np.int32), (len(rows), 1)), axis=1)
+    adaptive = isolate(release, _conditions(view, medians, columns, rows[:, None], 1), rows)
+    # The published variants are tripwires, since their predicates pile onto a few outliers.
+    kinds: list[tuple[str, Standing, Predicates]] = [
+        ("adaptive", "judged", adaptive),
+        ("whole_row", "judged", replace(adaptive, lengths=np.full_like(adaptive.lengths, width))),
+        ("one_column", "tripwire", _one_column(view, release)),
+    ]
+    if width >= 3:
+        three = _conditions(view, medians, columns[:, :3].copy(), rows[:, None], 3)
+        kinds.append(("three_columns", "tripwire", isolate(release, three, rows)))
+    found = []
+    for name, standing, predicates in kinds:
+        if len(predicates):
+            shapes = predicates[:BASELINE_PREDICATES]
+            unrelated = random.integers(view.release.shape[1], size=shapes.columns.shape, dtype=np.int32)
+            blind = replace(_conditions(view, medians, shapes.columns, unrelated, 1), lengths=shapes.lengths)
+            people, baseline = (owners_matched(real, some, view.owners, most) for some in (predicates, blind))
+            found.append(Matches(name, standing, predicates, people, baseline))
+    return found
+
+
+def _median(codes: Codes) -> float:
+    present = codes[:100_000][codes[:100_000] != MISSING]
+    return float(np.median(present)) if len(present) else 0.0
+
+
+def _conditions(view: View, medians: np.ndarray, columns: Codes, rows: Codes, length: int) -> Predicates:
+    """Equal for a category, a missing value or the median itself; else at least or at most, away from the median."""
+    codes = view.release[columns, rows]
+    ordered = np.array([column.values is not None for column in view.columns])[columns] & (codes != MISSING)
+    highest = np.array([column.size - 1 for column in view.columns], np.int32)[columns]
+    lows = np.where(ordered & (codes < medians[columns]), np.int32(1), codes)
+    highs = np.where(ordered & (codes > medians[columns]), highest, codes)
+    return Predicates(columns, lows, highs, np.full(len(columns), length, np.int32))
+
+
+def _one_column(view: View, release: Bitmaps) -> Predicates:
+    """Values that one release row holds, and the ends of each numeric column."""
+    found = []
+    for c, column in enumerate(view.columns):
+        counts = np.bincount(release.codes[c], minlength=column.size)
+        alone = np.flatnonzero(counts == 1)
+        found.append(np.c_[np.full(len(alone), c), alone, alone])
+        held = np.flatnonzero(counts[1:]) + 1
+        if column.values is not None and len(held):
+            found.append(np.array([[c, 1, held[0]], [c, held[-1], column.size - 1]]))
+    every = np.concatenate(found).astype(np.int32)
+    chosen = every[view.random("one column").choice(len(every), min(len(every), view.attempts), replace=False)]
+    return Predicates(chosen[:, :1].copy(), chosen[:, 1:2].copy(), chosen[:, 2:].copy(), np.ones(len(chosen), np.int32))

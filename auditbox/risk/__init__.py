@@ -1,1 +1,0 @@
-"""Members against holdout: intervals, worst-of, drivers and holdout checks."""

@@ -1,0 +1,1 @@
+"""Intervals, ROC curves, cross-fitting, and the test of hits beyond chance."""

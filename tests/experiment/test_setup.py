@@ -1,0 +1,27 @@
+import numpy as np
+
+from auditbox.data.model import Aligned, Column, Table
+from auditbox.experiment import setup as experiment
+
+
+def table(people, each, seed):
+    codes = np.random.default_rng(seed).integers(1, 1000, size=(2, people * each), dtype=np.int32)
+    return Table(codes, np.arange(people, dtype=np.int32).repeat(each) + seed * 10**6)
+
+
+def set_up(train, holdout, release):
+    return experiment.set_up(Aligned((Column("a", 1000), Column("b", 1000)), train, release, holdout), 0)
+
+
+def test_above_the_cap_targets_are_drawn_and_the_release_is_whole():
+    release = table(60_000, 1, 3)
+    run = set_up(table(40_000, 1, 1), table(100, 1, 2), release)
+    assert (run.member.sum(), (~run.member).sum()) == (experiment.TARGET_PEOPLE, 100)
+    assert run.view.repeats.sum() == release.rows
+    assert 0.45 < np.mean(run.file_rows[run.view.targets] < 20_000) < 0.55
+
+
+def test_both_sides_get_the_same_limit_on_rows_per_person():
+    run = set_up(table(10_000, 5, 1), table(100, 5, 2), table(10, 1, 3))
+    assert len(run.attacked) == 10_100
+    assert set(np.bincount(run.view.owners[run.view.targets])) == {3}
