@@ -7,15 +7,17 @@ from typing import TextIO
 
 import numpy as np
 
-from auditbox.data.model import Aligned, Flags, Floats
+from auditbox.data.model import Codes, Flags, Floats, Study
 from auditbox.errors import InputError
-from auditbox.experiment.setup import Experiment
+from auditbox.evidence.base import because
+from auditbox.experiment.result import Ranking, Result
+from auditbox.words import say
 
 PEOPLE, README = "people-at-risk.csv", "README.txt"
 EXPOSED_FPR = 0.01
 """A member is listed for their score alone when at most this share of the holdout scores as high."""
 
-_STANDS_OUT = "stands out as a member"
+_STANDS_OUT = say(because("exposed.stands_out"))
 _HEADER = ("rank", "training_row", "person", "reasons", "holdout_share_scoring_as_high")
 _README = f"""\
 KEEP THIS FOLDER INSIDE. It is personal data.
@@ -43,36 +45,45 @@ remedy either, because the gaps show who they are. Change the generator, and aud
 """
 
 
-def write_annex(
-    folder: Path, experiment: Experiment, tables: Aligned, reasons: dict[str, Flags], scores: Floats | None
-) -> None:
-    """`reasons` has a flag for each real row of the view, and `scores` a membership score for each attacked person."""
-    view, training_rows = experiment.view, experiment.file_rows + 1
-    score, as_high = np.full(view.people, -np.inf), np.full(view.people, np.nan)
-    if scores is not None:
-        score[experiment.attacked] = scores
-        if experiment.has_holdout:
-            holdout = np.sort(scores[~experiment.member])
-            # The person counts too, or topping a holdout of ten would look like certainty.
-            as_high[experiment.attacked] = 1 - np.searchsorted(holdout, scores) / (len(holdout) + 1)
-    reasons = {**reasons, _STANDS_OUT: (as_high <= EXPOSED_FPR)[view.owners]}
-    flags = np.array(list(reasons.values())) & (experiment.file_rows < tables.train.rows)
-    starts = np.flatnonzero(np.diff(view.owners, prepend=-1))
-    counts = np.logical_or.reduceat(flags, starts, axis=1).sum(axis=0)
-    first_row = np.minimum.reduceat(training_rows, starts)
-    rank = np.empty(view.people, np.intp)
-    rank[np.lexsort((first_row, -score, -counts))] = np.arange(1, view.people + 1)
-    listed = np.flatnonzero(flags.any(axis=0))
-    listed = listed[np.lexsort((training_rows[listed], rank[view.owners[listed]]))]
+def write_annex(folder: Path, study: Study, found: Result) -> None:
+    """A line for each training row that an attack reached, with each person's lines together."""
+    # The tables' training rows are numbered on from one table to the next.
+    starts = np.cumsum([0, *(table.train.rows for table in study.tables)])
+    start_of = {table.name: start for table, start in zip(study.tables, starts, strict=False)}
+    numbers, first_row, person = np.unique(
+        np.concatenate([table.train.person for table in study.tables]), return_index=True, return_inverse=True
+    )
+    score, as_high = _standing(numbers, found.ranking)
+    reached: dict[str, Flags] = {}
+    for exposure in found.exposures:
+        flags = reached.setdefault(say(exposure.reason), np.zeros(len(person), np.bool_))
+        flags[start_of[exposure.table] + exposure.rows] = True
+    reached[_STANDS_OUT] = (as_high <= EXPOSED_FPR)[person]
 
-    phrases = np.array(list(reasons))
+    reasons = np.sum([np.bincount(person[flags], minlength=len(numbers)) > 0 for flags in reached.values()], axis=0)
+    rank = np.argsort(np.lexsort((first_row, -score, -reasons))) + 1
+    listed = np.flatnonzero(np.any(list(reached.values()), axis=0))
+    linked = len(study.tables) > 1
     with _create(folder) as file:
         writer = csv.writer(file)
-        writer.writerow(_HEADER)
-        for row, person in zip(listed, view.owners[listed], strict=True):
-            share = "" if np.isnan(as_high[person]) else f"{as_high[person]:.5f}"
-            why = _as_text("; ".join(phrases[flags[:, row]]))
-            writer.writerow((rank[person], training_rows[row], first_row[person], why, share))
+        writer.writerow(_HEADER + ("table",) * linked)
+        for row in listed[np.argsort(rank[person[listed]], kind="stable")]:
+            who, table = person[row], np.searchsorted(starts, row, "right") - 1
+            why = _as_text("; ".join(phrase for phrase, flags in reached.items() if flags[row]))
+            share = "" if np.isnan(as_high[who]) else f"{as_high[who]:.5f}"
+            line = (rank[who], row - starts[table] + 1, first_row[who] + 1, why, share)
+            writer.writerow(line + (_as_text(study.tables[table].name or ""),) * linked)
+
+
+def _standing(people: Codes, ranking: Ranking | None) -> tuple[Floats, Floats]:
+    """Each member's score, and the share of the holdout that scores as high."""
+    score, as_high = np.full(len(people), -np.inf), np.full(len(people), np.nan)
+    if ranking is not None:
+        own, holdout = ranking.scores[ranking.member], np.sort(ranking.scores[~ranking.member])
+        places = np.searchsorted(people, ranking.people[ranking.member])
+        # The person counts too, or topping a holdout of ten would look like certainty.
+        score[places], as_high[places] = own, 1 - np.searchsorted(holdout, own) / (len(holdout) + 1)
+    return score, as_high
 
 
 def _as_text(cell: str) -> str:

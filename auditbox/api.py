@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable
 from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias
 
+from auditbox import engine
 from auditbox.data.loading import load
-from auditbox.engine import measure_tables
 from auditbox.errors import InputError
-from auditbox.evidence.judgement import Assessment, Findings
+from auditbox.evidence.judgement import Assessment
 from auditbox.evidence.plan import Plan, load_plan
 from auditbox.evidence.toml import parse_fields
 from auditbox.judging import DEFAULT, judge, load_policy
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Source: TypeAlias = "str | PathLike[str] | DataFrame"
-
-PARTS = (*Findings.model_fields, "distances")
 
 
 def measure(
@@ -40,8 +38,8 @@ def measure(
     """
     if isinstance(only, str):
         only = (only,)
-    if unknown := set(only or ()) - set(PARTS):
-        raise InputError(f"`only` names {min(unknown)!r}; expected any of {', '.join(PARTS)}.")
+    if unknown := set(only or ()) - set(parts := engine.parts()):
+        raise InputError(f"`only` names {min(unknown)!r}; expected any of {', '.join(parts)}.")
     if seed < 0:
         raise InputError(f"Expected a seed of 0 or more, got {seed}.")
     rules = load_policy(policy)
@@ -50,7 +48,7 @@ def measure(
     if not isinstance(plan, Plan):
         plan = load_plan(plan)
     plan = plan.amended(person=person, sensitive=sensitive, holdout_statement=holdout_statement)
-    loaded = load(synthetic=synthetic, train=train, holdout=holdout, plan=plan)
-    measurements = measure_tables(loaded.tables, loaded.intake, plan, seed=seed, only=only)
+    study = load(synthetic=synthetic, train=train, holdout=holdout, plan=plan)
+    measurements = engine.measure(study, plan, seed=seed, only=only)
     declared = plan.declaration()
     return judge(measurements, declared, declared.provenance(has_holdout=holdout is not None), rules)

@@ -1,132 +1,134 @@
-"""The audit, from typed tables to measurements. Start reading at `measure_tables`."""
+"""The audit, from a study to its measurements. Start reading at `measure`."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from auditbox import describe
-from auditbox.analyses import ANALYSES, SETTINGS, TRIPWIRES
+from auditbox.analyses import ANALYSES
 from auditbox.annex import write_annex
-from auditbox.data.model import Aligned, Column, Table
-from auditbox.errors import InputError
-from auditbox.evidence.intake import FileRead, Intake
-from auditbox.evidence.measurements import Measurements, Planted
-from auditbox.evidence.plan import Plan, name_key
-from auditbox.experiment import holdout
+from auditbox.data.model import Study
+from auditbox.evidence.descriptive import Descriptive
+from auditbox.evidence.measurements import HoldoutCheck, Measure, Measurements, Planted
+from auditbox.evidence.plan import Plan
+from auditbox.experiment import holdout, setup, subgroups
+from auditbox.experiment.analysis import Analysis
 from auditbox.experiment.result import Result, together
-from auditbox.experiment.setup import Experiment, plant_leak, set_up
-from auditbox.findings import at_risk
-from auditbox.findings.copies import assess as copies
-from auditbox.findings.membership import assess as membership
+from auditbox.experiment.setup import Experiment
+from auditbox.experiment.space import shared_searches
+from auditbox.findings.copies.assess import unique_members
 from auditbox.findings.reencoding.relabelling import pair_labels
-from auditbox.kernels.jobs import Job, Progress, run_jobs
+from auditbox.kernels.jobs import Job, Progress, part_of, run_jobs
+
+_CHECKING = 0.35
+"""The share of the progress bar that the checks take. They make the searches that the attacks use too."""
 
 
-def measure_tables(
-    tables: Aligned | None,
-    intake: Intake,
+def measure(
+    study: Study,
     plan: Plan,
     *,
     seed: int,
     progress: Progress = lambda stage, done: None,
     annex: Path | None = None,
     only: Collection[str] | None = None,
+    plant: bool = True,
 ) -> Measurements:
-    """Attack the release, with the holdout as the control unless a check contradicts it."""
-    if tables is None:
-        return Measurements(regime="synthetic_only", intake=intake)
+    """Attack the release, with the holdout as the control unless a check contradicts it.
+
+    `only` names some of `parts()`. Without `plant`, nothing shows that the attacks work, so nothing can pass.
+    """
+    if not study.tables:
+        return Measurements(regime="synthetic_only", intake=study.intake)
+    analyses = [each for each in ANALYSES if only is None or each.finding in only]
     # One BLAS thread: the cores are busy already, and a split sum would depend on their number.
     with threadpool_limits(1, "blas"):
-        tables, intake = pair_labels(tables, intake, seed)
-        experiment, found, planted = _attack(tables, plan, seed, progress, only)
-        checks = found.checks
+        progress("Setting up", 0.0)
+        study = pair_labels(study, seed)
+        experiments = set_up(study, plan, seed)
+        checks = check_holdout(experiments, part_of(progress, 0, _CHECKING))
         if any(check.contradicts for check in checks):
-            identifiers = tuple(replace(each, holdout=None) for each in tables.identifiers)
-            tables = replace(tables, holdout=None, identifiers=identifiers)
-            experiment, found, planted = _attack(tables, plan, seed, progress, only)
+            study = study.without_holdout()
+            experiments = set_up(study, plan, seed)
+        found, planted, described = _attack(experiments, analyses, only, plant, part_of(progress, _CHECKING, 1))
         if annex is not None:
             progress("Writing the annex", 1.0)
-            fitted = membership.ensemble(experiment)
-            write_annex(
-                annex, experiment, tables, at_risk.reasons(experiment, found), fitted.scores if fitted else None
-            )
+            write_annex(annex, study, found)
+    first = experiments[0]
     return Measurements(
-        regime="residual" if experiment.has_holdout else "naive",
-        intake=intake,
-        settings=SETTINGS,
+        regime="residual" if first.has_holdout else "naive",
+        intake=study.intake,
+        settings=settings(),
         only=None if only is None else tuple(sorted(only)),
-        attacked_columns=len(tables.columns),
-        member_targets=int(experiment.member.sum()),
-        holdout_targets=int((~experiment.member).sum()),
-        unique_people=copies.unique_members(experiment),
-        holdout_checks=tuple(sorted(checks, key=lambda check: not check.contradicts)),
+        attacked_columns=sum(len(table.columns) for table in study.tables),
+        member_targets=int(first.member.sum()),
+        holdout_targets=int((~first.member).sum()),
+        unique_people=unique_members(first),
+        holdout_checks=checks,
         measures=found.measures,
         counts=found.counts,
         membership=found.membership,
         reencoding=found.reencoding,
-        planted=planted,
-        descriptive=found.descriptive,
+        planted=_strongest(planted, first) if plant and analyses else None,
+        descriptive=described,
     )
+
+
+def parts() -> tuple[str, ...]:
+    """What can be measured apart."""
+    return (*(each.finding for each in ANALYSES), "distances")
+
+
+def settings() -> dict[str, int | float | str]:
+    own = {name: value for each in ANALYSES for name, value in each.settings.items()}
+    return {**setup.SETTINGS, **subgroups.SETTINGS, **own, **describe.SETTINGS}
+
+
+def set_up(study: Study, plan: Plan, seed: int) -> list[Experiment]:
+    return [setup.set_up(table, seed, plan) for table in study.tables]
+
+
+def check_holdout(experiments: Sequence[Experiment], progress: Progress) -> tuple[HoldoutCheck, ...]:
+    """Every analysis has its say, whichever were asked for. Those that contradict the holdout come first."""
+    stage, controlled = "Checking the holdout", [each for each in experiments if each.has_holdout]
+    checks = [*(analysis.check for analysis in ANALYSES if analysis.check), holdout.check]
+    steps = [Job(stage, step) for each in controlled for step in shared_searches(each.view)]
+    jobs = [Job(stage, partial(check, each)) for each in controlled for check in checks]
+    made = (check for some in run_jobs([*steps, *jobs], progress)[len(steps) :] for check in some)
+    return tuple(sorted(made, key=lambda check: not check.contradicts))
 
 
 def _attack(
-    tables: Aligned, plan: Plan, seed: int, progress: Progress, only: Collection[str] | None
-) -> tuple[Experiment, Result, Planted | None]:
-    """Every analysis on the release, and again on a planted copy of the members, which each must catch."""
-    progress("Setting up", 0.0)
-    run = set_up(tables, seed, _linkage(tables, plan), plan.declaration())
-    analyses = [each for each in ANALYSES if only is None or each.finding in only]
-    jobs = [Job(each.stage, partial(each.read, run)) for each in analyses]
-    jobs += [Job("Tripwires", partial(read, run, tables)) for f, read in TRIPWIRES.items() if only is None or f in only]
-    if run.has_holdout and analyses:
-        jobs.append(Job("Checking the holdout", partial(holdout.assess, run, tables), 0.3))
-    if only is None:
-        jobs.insert(0, Job("Distances", lambda: Result(descriptive=describe.describe(run, tables, plan)), 2))
-    elif "distances" in only:
-        jobs.append(Job("Distances", lambda: Result(descriptive=describe.distances(run, plan))))
-    leak = plant_leak(run) if analyses else run
-    controls = [Job("Planted-leak control", partial(each.read, leak), 0.3) for each in analyses]
-    steps = [Job(each.stage, step) for each in analyses for step in each.steps(run.view)]
-    results = run_jobs([*steps, *jobs, *controls], progress)[len(steps) :]
-    planted = _strongest(together(results[len(jobs) :]), leak) if analyses else None
-    return run, together(results[: len(jobs)]), planted
+    experiments: Sequence[Experiment],
+    analyses: Sequence[Analysis],
+    only: Collection[str] | None,
+    plant: bool,
+    progress: Progress,
+) -> tuple[Result, Result, Descriptive | None]:
+    """Every analysis on every view, and again on the leaks that it plants; and the measures that are not judged."""
+
+    def job(stage: str, run: Callable[[Experiment], Result], on: Experiment, effort: float = 1) -> Job:
+        return Job(stage, lambda: run(on).seen_in(on.name), effort)
+
+    pairs = [(analysis, each) for each in experiments for analysis in analyses]
+    steps = [Job(analysis.stage, step) for analysis, each in pairs for step in analysis.steps(each.view)]
+    attacks = [job(analysis.stage, analysis.run, each) for analysis, each in pairs]
+    controls = [job("Planted leaks", analysis.on_planted_leaks, each, 0.3) for analysis, each in pairs if plant]
+    describing = Job("Distances", partial(describe.describe, experiments[0], only), 2)
+    described, *results = run_jobs([*steps, describing, *attacks, *controls], progress)[len(steps) :]
+    return together(results[: len(attacks)]), together(results[len(attacks) :]), described
 
 
-def _strongest(control: Result, leak: Experiment) -> Planted:
-    """For each finding the judged measure with the highest lower end, and the one with the largest sure excess."""
+def _strongest(planted: Result, experiment: Experiment) -> Planted:
+    """For each attack and view, the measure with the highest lower end, and the one with the largest sure excess."""
+    attacks: dict[object, list[Measure]] = {}
+    for each in planted.measures:
+        if each.quantity in ("risk", "advantage"):
+            attacks.setdefault((each.finding, each.attack, each.view), []).append(each)
     kept = []
-    for finding in dict.fromkeys(measure.finding for measure in control.measures):
-        own = [m for m in control.measures if m.finding == finding and m.quantity in ("risk", "advantage")]
+    for own in attacks.values():
         own = [m for m in own if m.standing == "judged"] or own
         kept += [max(own, key=lambda m: m.corrected_low), max(own, key=lambda m: m.excess.low if m.excess else 0)]
-    return Planted(people=int(leak.is_member.sum()), measures=tuple(dict.fromkeys(kept)), counts=control.counts)
-
-
-def _linkage(tables: Aligned, plan: Plan) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
-    if plan.linkage is None:
-        return None
-    numbers = {name_key(column.name): c for c, column in enumerate(tables.columns)}
-    for name in plan.linkage[0] + plan.linkage[1]:
-        if name_key(plan.shown(name)) not in numbers:
-            raise InputError(f"The plan's linkage names {name!r}, which is not among the columns that can be attacked.")
-    first, second = (tuple(sorted({numbers[name_key(plan.shown(name))] for name in side})) for side in plan.linkage)
-    return first, second
-
-
-def warm_up() -> None:
-    """Compile every kernel, by auditing made-up data."""
-    random = np.random.default_rng(0)
-    values = np.r_[np.nan, np.arange(99.0)]
-    columns = tuple(Column(str(c), 100, values if c < 3 else None, quasi_identifier=c == 0) for c in range(5))
-    train, release, control = (
-        Table(random.integers(100, size=(5, 300), dtype=np.int32), np.arange(300, dtype=np.int32) + 300 * side)
-        for side in range(3)
-    )
-    intake = Intake(release=FileRead(format="made up", rows=300, columns=5), columns=())
-    for distance in ("gower", "euclidean", "cosine", "hamming"):
-        only = None if distance == "gower" else ("distances",)
-        measure_tables(Aligned(columns, train, release, control), intake, Plan(distance=distance), seed=0, only=only)
+    return Planted(people=int(experiment.is_member.sum()), measures=tuple(dict.fromkeys(kept)), counts=planted.counts)

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 from auditbox.annex import PEOPLE, README, write_annex
-from auditbox.data.model import Aligned, Column, Table
+from auditbox.data.model import Aligned, Column, Study, Table
 from auditbox.errors import InputError
-from auditbox.experiment.setup import set_up
+from auditbox.evidence.base import because
+from auditbox.experiment.result import Exposure, Ranking, Result
+from auditbox.words import PHRASES
 
 
 @pytest.fixture
@@ -16,14 +18,13 @@ def write(tmp_path):
     codes = np.arange(1, 211, dtype=np.int32)
     person = np.where(codes == 8, 3, codes)
     train, holdout = (Table(codes[None, part], person[part]) for part in (slice(10), slice(10, None)))
-    tables = Aligned((Column("x", 211),), train, train, holdout)
-    experiment = set_up(tables, 0)
-    row = experiment.view.real[0]
+    study = Study((Aligned((Column("x", 211),), train, train, holdout),), None, {})
 
     def annex(reasons, scores=None):
-        flags = {reason: np.isin(row, rows) for reason, rows in reasons.items()}
-        by_person = scores and experiment.per_person(np.array([scores.get(r, 0) for r in row]))
-        write_annex(tmp_path / "annex", experiment, tables, flags, by_person)
+        exposures = tuple(Exposure(because(code, column="=1+1"), np.array(rows) - 1) for code, rows in reasons.items())
+        people = np.unique(person)
+        ranking = scores and Ranking(people, np.array([scores.get(p, 0) for p in people]), people <= 10)
+        write_annex(tmp_path / "annex", study, Result(exposures=exposures, ranking=ranking))
         with open(tmp_path / "annex" / PEOPLE, encoding="utf-8-sig", newline="") as file:
             return list(csv.reader(file))[1:]
 
@@ -31,7 +32,7 @@ def write(tmp_path):
 
 
 def test_members_are_listed_by_reasons_and_then_by_score(write):
-    listed = write({"exact copy": [2, 8, 50], "singled out": [3, 5]}, {5: 1, 9: 7, 60: 3})
+    listed = write({"exposed.exact": [2, 8], "exposed.singled_out": [3, 5]}, {5: 1, 9: 7, 60: 3})
     assert listed == [
         ["1", "5", "5", "singled out; stands out as a member", "0.00995"],
         ["2", "3", "3", "singled out", "1.00000"],
@@ -41,8 +42,9 @@ def test_members_are_listed_by_reasons_and_then_by_score(write):
     ]
 
 
-def test_a_reason_cannot_become_a_formula(write):
-    assert write({"=1+1 guessed": [4]}) == [["1", "4", "4", "'=1+1 guessed", ""]]
+def test_a_reason_cannot_become_a_formula(write, monkeypatch):
+    monkeypatch.setitem(PHRASES, "toy", "{column} guessed")
+    assert write({"toy": [4]}) == [["1", "4", "4", "'=1+1 guessed", ""]]
 
 
 def test_the_annex_is_private_and_says_so_even_when_nobody_is_listed(write, tmp_path):
@@ -53,8 +55,8 @@ def test_the_annex_is_private_and_says_so_even_when_nobody_is_listed(write, tmp_
 
 
 def test_nothing_is_overwritten(write, tmp_path):
-    write({"exact copy": [1]})
+    write({"exposed.exact": [1]})
     before = (tmp_path / "annex" / PEOPLE).read_bytes()
     with pytest.raises(InputError, match="already holds an annex"):
-        write({"exact copy": [2]})
+        write({"exposed.exact": [2]})
     assert (tmp_path / "annex" / PEOPLE).read_bytes() == before

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from auditbox.data.loading import Loaded, load
+    from auditbox.data.loading import load
 
-__all__ = ["Loaded", "load"]
+__all__ = ["load"]
 
 
 def __getattr__(name: str) -> object:

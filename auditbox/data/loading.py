@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -14,7 +13,7 @@ from auditbox.data.cells import Cells
 from auditbox.data.fingerprint import fingerprint
 from auditbox.data.formats import reading as formats
 from auditbox.data.formats.reading import Part, Source
-from auditbox.data.model import MISSING, Aligned, Codes, Table
+from auditbox.data.model import MISSING, Aligned, Codes, Study, Table
 from auditbox.data.reconcile import recoding
 from auditbox.data.reconcile.ranges import settle_numbers
 from auditbox.data.roles import has_undeclared_repeats, set_role
@@ -33,15 +32,6 @@ _THREADS = 3
 _COMPARED_ROLES = ("other", "quasi-identifier", "sensitive")
 
 
-@dataclass(frozen=True)
-class Loaded:
-    tables: Aligned | None
-    """None with the release alone."""
-    intake: Intake
-    fingerprints: dict[str, str]
-    """By "train", "holdout" and "release": a SHA-256 of the file's content, however it was saved."""
-
-
 def load(
     *,
     synthetic: Source,
@@ -49,7 +39,7 @@ def load(
     holdout: "Source | None" = None,
     plan: Plan,
     scratch: Path | None = None,
-) -> Loaded:
+) -> Study:
     """Reads the files, which may be of any mix of formats. Temporary files go in `scratch`."""
     if train is None and holdout is not None:
         raise InputError("A holdout is of no use without the training file; give both.")
@@ -57,7 +47,7 @@ def load(
     fields = typed_fields(files, plan, check_plan=train is not None)
     fingerprints: dict[str, str] = dict(zip(files, _each(partial(fingerprint, fields), files), strict=True))
     if train is None:
-        return Loaded(None, _intake(files, fields, set(), {}), fingerprints)
+        return Study((), _intake(files, fields, set(), {}), fingerprints)
     if fingerprints["train"] == fingerprints.get("holdout"):
         raise InputError(
             f"{files['holdout'].table.origin.name} holds the same rows as the training file, so one file was given "
@@ -79,7 +69,9 @@ def load(
         identifiers=tuple(identifier for _, identifier in searched),
         unpaired={columns.index(column): refusal for column, refusal in refusals.items()},
     )
-    return Loaded(tables, _intake(files, fields, {*compared, *(field for field, _ in searched)}, people), fingerprints)
+    return Study(
+        (tables,), _intake(files, fields, {*compared, *(field for field, _ in searched)}, people), fingerprints
+    )
 
 
 def read_files(sources: Mapping[Part, "Source | None"], plan: Plan, scratch: Path | None) -> dict[Part, File]:

@@ -1,12 +1,16 @@
 """The tables as every later stage sees them: aligned columns of integer codes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.errors import InputError
+
+if TYPE_CHECKING:
+    from auditbox.evidence.intake import Intake
 
 Codes = NDArray[np.int32]
 Floats = NDArray[np.float64]
@@ -81,3 +85,28 @@ class Aligned:
     unpaired: Mapping[int, InputError] = field(default_factory=dict)
     """The columns in which the release has labels of its own, each with the refusal to raise unless a decoder pairs
     them with the real ones. Until then every real row would look distant, so nothing may be measured."""
+    name: str | None = None
+    """As the evidence prints it, when it is one of several linked tables."""
+
+    def without_holdout(self) -> "Aligned":
+        return replace(self, holdout=None, identifiers=tuple(replace(each, holdout=None) for each in self.identifiers))
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Everything that was handed in. Attackers' views are made from it."""
+
+    tables: tuple[Aligned, ...]
+    """Empty with the release alone. A person has the same number in every table."""
+    intake: "Intake"
+    fingerprints: dict[str, str]
+    """By "train", "holdout" and "release": a SHA-256 of the content, however it was saved."""
+    with_earlier_releases: tuple[Aligned, ...] = ()
+    """The same tables, with the release joined by those that the recipient already has."""
+
+    def without_holdout(self) -> "Study":
+        return self.changed(Aligned.without_holdout)
+
+    def changed(self, change: Callable[[Aligned], Aligned]) -> "Study":
+        tables, joined = (tuple(map(change, some)) for some in (self.tables, self.with_earlier_releases))
+        return replace(self, tables=tables, with_earlier_releases=joined)

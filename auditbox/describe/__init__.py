@@ -1,13 +1,13 @@
 """Published measures that sit beside the judged attacks. They describe a release, and never pass one."""
 
-from auditbox.data.model import Aligned
+from collections.abc import Collection
+
 from auditbox.describe import closeness, copy_protection, knowledge, matching, metrics
 from auditbox.describe.neighbour_test import neighbour_test
 from auditbox.evidence.descriptive import Descriptive, MatchRates
-from auditbox.evidence.plan import Plan
 from auditbox.experiment.setup import Experiment
 
-__all__ = ["SETTINGS", "describe", "distances"]
+__all__ = ["SETTINGS", "describe"]
 
 SETTINGS: dict[str, int] = {
     "exact_search_cells": metrics.QUERY_CELLS,
@@ -20,8 +20,12 @@ SETTINGS: dict[str, int] = {
 }
 
 
-def describe(experiment: Experiment, tables: Aligned, plan: Plan) -> Descriptive:
-    matches = matching.match_rates(tables, plan, experiment.view.seed)
+def describe(experiment: Experiment, only: Collection[str] | None = None) -> Descriptive | None:
+    """Everything; or, when only some parts of the audit were asked for, the distances if they are among them."""
+    plan = experiment.plan
+    if only is not None:
+        return Descriptive(distances=closeness.distances(experiment, plan.distance)) if "distances" in only else None
+    matches = matching.match_rates(experiment.table, plan, experiment.view.seed)
     return Descriptive(
         distances=closeness.distances(experiment, plan.distance),
         neighbour_test=neighbour_test(experiment),
@@ -30,8 +34,3 @@ def describe(experiment: Experiment, tables: Aligned, plan: Plan) -> Descriptive
         match_rates=matches if isinstance(matches, MatchRates) else None,
         no_match_rates=matches if isinstance(matches, str) else None,
     )
-
-
-def distances(experiment: Experiment, plan: Plan) -> Descriptive:
-    """The distances alone."""
-    return Descriptive(distances=closeness.distances(experiment, plan.distance))

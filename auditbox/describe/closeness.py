@@ -7,7 +7,7 @@ from auditbox.describe.metrics import Metric, Searched, exact_rows, two_closest
 from auditbox.describe.samples import first_targets
 from auditbox.evidence.descriptive import Comparison, Distances, Spread
 from auditbox.experiment.setup import Experiment
-from auditbox.findings.copies.attack import whole_keys
+from auditbox.experiment.view import whole_keys
 
 BENCHMARK_ROWS = 2_000
 """How many members' rows are measured against the holdout in the release's place."""

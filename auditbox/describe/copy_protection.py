@@ -8,7 +8,7 @@ from auditbox.data.model import Codes
 from auditbox.describe.samples import learning_order
 from auditbox.evidence.descriptive import CopyProtection, CopyRates
 from auditbox.experiment.setup import Experiment
-from auditbox.findings.copies.attack import whole_keys
+from auditbox.experiment.view import whole_keys
 from auditbox.kernels.tally import Keys, row_keys, tally
 
 MOST_COLUMNS = 20

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 
 class Model(BaseModel):
@@ -33,6 +33,18 @@ REGIME_LABELS: dict[Regime, str] = {
     "naive": "naive risk — upper bound",
     "synthetic_only": "release alone — no score",
 }
+
+
+class Reason(Model):
+    """Why something is so. `auditbox.words` turns it into a sentence."""
+
+    code: str
+    args: dict[str, int | Figure | str | tuple[str, ...]] = Field(default_factory=dict)
+    """Figures and column names, never a cell's value."""
+
+
+def because(code: str, /, **args: float | str | tuple[str, ...]) -> Reason:
+    return Reason(code=code, args=args)
 
 
 class Interval(Model):

@@ -13,11 +13,24 @@ Standing = Literal["judged", "tripwire"]
 Group = Literal["everyone", "rare_values", "outliers", "small_groups"]
 
 
+class ViewName(Model):
+    """What the attacker was looking at."""
+
+    kind: Literal["rows", "block", "quasi_identifiers", "people"] = "rows"
+    """Whole rows; a block of columns that the search found; the declared quasi-identifiers; or whole people."""
+    table: str | None = None
+    """One of several linked tables."""
+    columns: tuple[str, ...] = ()
+    """Those of a block."""
+    with_earlier_releases: bool = False
+
+
 class Measure(Model):
     """One attack on one group of people: members against the holdout, or against chance in the naive regime."""
 
     finding: FindingName
     attack: str
+    view: ViewName = Field(default_factory=ViewName)
     quantity: Quantity = "risk"
     standing: Standing = "judged"
     """A judged measure must be within its limit. A tripwire can only fail a release."""
@@ -66,6 +79,7 @@ class Count(Model):
     finding: FindingName
     test: str
     """Copies: exact, all_but_one_column, near, blurred, rare_values. Identity: identifier, free_text. Or a decoder."""
+    view: ViewName = Field(default_factory=ViewName)
     people: int
     """How many members were examined; for copies, those who are unique."""
     observed: int
@@ -119,12 +133,19 @@ class HoldoutCheck(Model):
 
 
 class Planted(Model):
-    """The same attacks on a release that copies a sample of the members."""
+    """Each attack again, on a leak that was planted for it."""
 
     people: int
     measures: tuple[Measure, ...]
-    """The strongest few for each finding."""
+    """The strongest of each attack in each view."""
     counts: tuple[Count, ...]
+
+
+class Lean(Model):
+    """How far the release follows the members' sampling noise rather than the holdout's."""
+
+    z: Figure
+    p_value: Figure
 
 
 class Measurements(Model):
@@ -140,6 +161,7 @@ class Measurements(Model):
     unique_people: int | None = None
     """Members with a row that no other real person has."""
     holdout_checks: tuple[HoldoutCheck, ...] = ()
+    lean: Lean | None = None
     measures: tuple[Measure, ...] = ()
     counts: tuple[Count, ...] = ()
     membership: Membership | None = None

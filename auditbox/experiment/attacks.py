@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from auditbox.data.model import Flags, Rows
-from auditbox.evidence.base import FindingName
+from auditbox.evidence.base import FindingName, Reason
 from auditbox.evidence.measurements import Group, Standing
 
 
@@ -27,6 +27,8 @@ class Trial:
     """The targets in the group, when it is not everyone."""
     witnesses: Rows | None = None
     """The release row behind each success, from which the driver columns are found."""
+    exposes: Reason | None = None
+    """What the annex says of those on whom it succeeds, if that is worth saying."""
 
 
 @dataclass(frozen=True, eq=False)

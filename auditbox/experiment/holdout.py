@@ -5,10 +5,9 @@ The third check, that the generator never saw it, needs the release and is made 
 
 import numpy as np
 
-from auditbox.data.model import Aligned, Codes, Floats
+from auditbox.data.model import Codes, Floats
 from auditbox.evidence.measurements import HoldoutCheck
 from auditbox.experiment.drivers import strongest
-from auditbox.experiment.result import Result
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import coarse, real_neighbours
 from auditbox.experiment.view import View, whole_keys
@@ -20,12 +19,13 @@ POPULATION_AUC = 0.52
 """A classifier whose AUC is surely over this tells the two files apart clearly."""
 
 
-def assess(experiment: Experiment, tables: Aligned) -> Result:
-    return Result(checks=(overlap(experiment, tables), population(experiment)))
+def check(experiment: Experiment) -> tuple[HoldoutCheck, ...]:
+    return overlap(experiment), population(experiment)
 
 
-def overlap(experiment: Experiment, tables: Aligned) -> HoldoutCheck:
+def overlap(experiment: Experiment) -> HoldoutCheck:
     """People in both files, or more twin rows across the files than the twins within them explain."""
+    tables = experiment.table
     assert tables.holdout is not None
     both = len(np.intersect1d(tables.train.person, tables.holdout.person))
     if both:

@@ -1,10 +1,34 @@
 """What one analysis of an experiment yields."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from auditbox.evidence.descriptive import Descriptive
-from auditbox.evidence.measurements import Count, HoldoutCheck, Measure, Membership, Reencoding
+from auditbox.data.model import Codes, Flags, Floats, Rows
+from auditbox.evidence.base import Reason
+from auditbox.evidence.measurements import Count, HoldoutCheck, Measure, Membership, Reencoding, ViewName
+
+Details = TypeVar("Details", Membership, Reencoding)
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    """Members whom an attack reached. It feeds the annex, and never leaves the worker."""
+
+    reason: Reason
+    rows: Rows
+    """Places in the training file."""
+    table: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """How much each attacked person looks like a member. Like an `Exposure`, it never leaves the worker."""
+
+    people: Codes
+    """By the study's numbers."""
+    scores: Floats
+    member: Flags
 
 
 @dataclass(frozen=True)
@@ -12,20 +36,36 @@ class Result:
     measures: tuple[Measure, ...] = ()
     counts: tuple[Count, ...] = ()
     checks: tuple[HoldoutCheck, ...] = ()
+    exposures: tuple[Exposure, ...] = ()
+    """Attacks succeed by chance on many people, so only those that did better than their control name anyone."""
     membership: Membership | None = None
+    ranking: Ranking | None = None
+    """The scores behind `membership`."""
     reencoding: Reencoding | None = None
-    descriptive: Descriptive | None = None
+
+    def seen_in(self, view: ViewName) -> "Result":
+        return replace(
+            self,
+            measures=tuple(measure.model_copy(update={"view": view}) for measure in self.measures),
+            counts=tuple(count.model_copy(update={"view": view}) for count in self.counts),
+            exposures=tuple(replace(each, table=each.table or view.table) for each in self.exposures),
+        )
 
 
 def together(parts: Iterable[Result]) -> Result:
-    whole = Result()
-    for part in parts:
-        whole = Result(
-            whole.measures + part.measures,
-            whole.counts + part.counts,
-            whole.checks + part.checks,
-            whole.membership or part.membership,
-            whole.reencoding or part.reencoding,
-            whole.descriptive or part.descriptive,
-        )
-    return whole
+    """Of several views' membership attacks, or decoders, the details are those of the strongest."""
+    results = list(parts)
+    membership = _strongest(result.membership for result in results)
+    return Result(
+        measures=tuple(measure for result in results for measure in result.measures),
+        counts=tuple(count for result in results for count in result.counts),
+        checks=tuple(check for result in results for check in result.checks),
+        exposures=tuple(exposure for result in results for exposure in result.exposures),
+        membership=membership,
+        ranking=next((result.ranking for result in results if result.membership is membership), None),
+        reencoding=_strongest(result.reencoding for result in results),
+    )
+
+
+def _strongest(details: Iterable[Details | None]) -> Details | None:
+    return max((each for each in details if each), key=lambda each: each.auc.low, default=None)

@@ -1,5 +1,6 @@
 """Setting up the one experiment: pool members and holdout, hide who is who, and keep the answer."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.data.model import Aligned, Codes, Flags, Floats, Rows, Table
-from auditbox.evidence.declaration import Declaration
-from auditbox.experiment.view import View, random_for
+from auditbox.errors import InputError
+from auditbox.evidence.measurements import ViewName
+from auditbox.evidence.plan import Plan, name_key
+from auditbox.experiment.view import View, random_for, shared
 from auditbox.kernels.tally import row_keys
 
 TARGET_PEOPLE = 25_000
@@ -19,6 +22,14 @@ PREDICATES = 25_000
 PLANTED_PEOPLE = 500
 PLANTED_PREDICATES = 1_000
 
+SETTINGS = {
+    "target_people_per_side": TARGET_PEOPLE,
+    "target_rows_per_side": TARGET_ROWS,
+    "predicates": PREDICATES,
+    "planted_targets_per_side": PLANTED_PEOPLE,
+    "planted_predicates": PLANTED_PREDICATES,
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
@@ -27,9 +38,14 @@ class Experiment:
     """For every real person."""
     file_rows: Rows
     """Each real row's place in the training file followed by the holdout."""
-    declared: Declaration = field(default_factory=Declaration)
+    table: Aligned
+    """What the view was made from. Its identifiers and row order serve the tests that need no control group."""
+    plan: Plan = field(default_factory=Plan)
+    name: ViewName = field(default_factory=ViewName)
     planted: bool = False
     """Whether the release is the planted-leak control, for which only the judged measures are wanted."""
+
+    results: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @property
     def has_holdout(self) -> bool:
@@ -55,6 +71,17 @@ class Experiment:
         return self.is_member[self.attacked]
 
     @cached_property
+    def person_numbers(self) -> Codes:
+        """For every real person, the number that the study gives them in all its tables."""
+        sides = filter(None, (self.table.train, self.table.holdout))
+        firsts = self.file_rows[np.flatnonzero(np.diff(self.view.owners, prepend=-1))]
+        return np.concatenate([side.person for side in sides])[firsts]
+
+    def training_rows(self, rows: Rows) -> Rows:
+        """The places in the training file of those of the view's real `rows` that are members'."""
+        return self.file_rows[rows[self.member_rows[rows]]]
+
+    @cached_property
     def contrast(self) -> Floats:
         """For every real person, the weight that turns a sum over targets into members' mean less the holdout's."""
         return np.where(self.is_member, 1 / self.member.sum(), -1 / max(1, (~self.member).sum()))
@@ -68,13 +95,10 @@ class Experiment:
             return np.add.reduceat(values * counted, self._starts, axis=-1) / np.add.reduceat(counted, self._starts)
 
 
-def set_up(
-    tables: Aligned,
-    seed: int,
-    linkage: tuple[tuple[int, ...], tuple[int, ...]] | None = None,
-    declared: Declaration | None = None,
-) -> Experiment:
+def set_up(tables: Aligned, seed: int, plan: Plan | None = None) -> Experiment:
     """The same rows give the same experiment, in whatever order the files hold them."""
+    plan = plan or Plan()
+    linkage = _linkage(tables, plan)
     sides = [tables.train] if tables.holdout is None else [tables.train, tables.holdout]
     owners = [_people_by_content(side) for side in sides]
     sizes = [int(own.max()) + 1 for own in owners]
@@ -91,9 +115,10 @@ def set_up(
     targets = _draw_targets(owner, is_member, TARGET_PEOPLE, seed)
     release, repeats = _distinct_rows(tables.release.codes, seed)
     view = View(tables.columns, codes.take(order, axis=1), owner, targets, release, repeats, seed, PREDICATES, linkage)
-    return Experiment(view, is_member, order, declared or Declaration())
+    return Experiment(view, is_member, order, tables, plan, ViewName(table=tables.name))
 
 
+@shared
 def plant_leak(experiment: Experiment) -> Experiment:
     """The same people against a release that copies every member, with fewer of them attacked."""
     view = experiment.view
@@ -102,7 +127,18 @@ def plant_leak(experiment: Experiment) -> Experiment:
     # The control must fire once per finding, so any column may be its secret.
     columns = tuple(replace(column, sensitive=False, quasi_identifier=False) for column in view.columns)
     planted = View(columns, view.real, view.owners, targets, release, repeats, view.seed, PLANTED_PREDICATES)
-    return Experiment(planted, experiment.is_member, experiment.file_rows, planted=True)
+    return replace(experiment, view=planted, plan=Plan(), planted=True)
+
+
+def _linkage(tables: Aligned, plan: Plan) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
+    if plan.linkage is None:
+        return None
+    numbers = {name_key(column.name): c for c, column in enumerate(tables.columns)}
+    for name in plan.linkage[0] + plan.linkage[1]:
+        if name_key(plan.shown(name)) not in numbers:
+            raise InputError(f"The plan's linkage names {name!r}, which is not among the columns that can be attacked.")
+    first, second = (tuple(sorted({numbers[name_key(plan.shown(name))] for name in side})) for side in plan.linkage)
+    return first, second
 
 
 def _people_by_content(table: Table) -> Rows:

@@ -1,12 +1,13 @@
 """Rows as points on 16-bit scales, and the neighbour searches that attacks share."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from auditbox.data.model import MISSING, Codes, Floats
-from auditbox.experiment.view import View, shared
+from auditbox.experiment.view import Step, View, shared
 from auditbox.kernels.index import FAR, Index, Points, build_index
 from auditbox.kernels.neighbours import Neighbours, nearest, nearest_without_each
 
@@ -174,3 +175,12 @@ def neighbours_without_each(view: View) -> Neighbours:
     """Each target's nearest release row with each column left out in turn."""
     points = space(view, "blend")
     return nearest_without_each(points.index(points.release, view.every_column), points.targets)
+
+
+def shared_searches(view: View) -> list[Step]:
+    """The searches that several attacks use."""
+    searches = (release_neighbours, real_neighbours)
+    return [
+        *(partial(search, view, scale) for search in searches for scale in ("range", "blend", "spread")),
+        partial(neighbours_without_each, view),
+    ]

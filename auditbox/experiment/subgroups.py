@@ -10,6 +10,8 @@ from auditbox.experiment.view import View, shared
 OUTLYING_SHARE = 0.1
 SMALL_GROUP = 5
 
+SETTINGS = {"outlying_share": OUTLYING_SHARE, "small_group_people": SMALL_GROUP}
+
 
 @shared
 def exposed_groups(view: View) -> dict[Group, Flags]:

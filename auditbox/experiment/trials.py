@@ -6,21 +6,35 @@ from dataclasses import replace
 
 import numpy as np
 
+from auditbox.data.model import Rows
 from auditbox.evidence.measurements import Measure
 from auditbox.experiment.attacks import Trial
 from auditbox.experiment.drivers import strongest
+from auditbox.experiment.result import Exposure, Result
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import surprisals
 from auditbox.experiment.subgroups import exposed_groups
 from auditbox.stats.intervals import difference, rate, residual
 
 
-def measure_trials(experiment: Experiment, trials: list[Trial]) -> tuple[Measure, ...]:
+def assess_trials(experiment: Experiment, trials: list[Trial]) -> Result:
     """The trials of one finding, each corrected for the number that share its standing."""
     trials = [*trials, *on_the_exposed(experiment, (trial for trial in trials if trial.standing == "judged"))]
     tried = Counter(trial.standing for trial in trials)
-    measures = (measure_trial(experiment, trial, tried[trial.standing]) for trial in trials)
-    return tuple(measure for measure in measures if measure)
+    measured = [(trial, m) for trial in trials if (m := measure_trial(experiment, trial, tried[trial.standing]))]
+    working = (trial for trial, measure in measured if measure.corrected_low > 0)
+    return Result(
+        measures=tuple(measure for _, measure in measured),
+        exposures=tuple(
+            Exposure(trial.exposes, experiment.training_rows(experiment.view.targets[_won(trial)]))
+            for trial in working
+            if trial.exposes
+        ),
+    )
+
+
+def _won(trial: Trial) -> Rows:
+    return np.flatnonzero(trial.success if trial.among is None else trial.success & trial.among)
 
 
 def on_the_exposed(experiment: Experiment, trials: Iterable[Trial]) -> list[Trial]:
@@ -71,7 +85,7 @@ def _drivers(experiment: Experiment, trial: Trial) -> tuple[str, ...]:
     view = experiment.view
     if trial.witnesses is None:
         return view.names(trial.columns)
-    won = np.flatnonzero(trial.success if trial.among is None else trial.success & trial.among)
+    won = _won(trial)
     rows, shares = view.targets[won], np.zeros(len(view.columns))
     weights = experiment.contrast[view.owners[rows]]
     for c in trial.columns + trial.other_columns:

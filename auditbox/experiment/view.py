@@ -80,10 +80,10 @@ def random_for(seed: int, purpose: str) -> np.random.Generator:
 
 
 def shared(compute: F) -> F:
-    """Compute once for each view and set of further arguments, however many attacks and threads ask."""
+    """Compute once for each view, or experiment, and set of further arguments, however many attacks and threads ask."""
 
     @functools.wraps(compute)
-    def once(view: View, *arguments: Hashable) -> Any:
+    def once(view: Any, *arguments: Hashable) -> Any:
         lock, result = view.results.setdefault((compute, arguments), (threading.Lock(), []))
         with lock:
             if not result:

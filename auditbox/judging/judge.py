@@ -10,7 +10,8 @@ from auditbox.judging.findings import Case, find_all
 from auditbox.judging.limits import people_allowed
 from auditbox.judging.model import Policy
 from auditbox.judging.notices import holdout_of, notices
-from auditbox.judging.words import NAMES, listed
+from auditbox.judging.words import NAMES
+from auditbox.words.lists import listed
 
 
 def judge(

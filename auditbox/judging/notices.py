@@ -6,7 +6,7 @@ from auditbox.evidence.base import Provenance
 from auditbox.evidence.judgement import Holdout, Notice
 from auditbox.judging.findings import Case
 from auditbox.judging.limits import stand
-from auditbox.judging.words import listed, quoted
+from auditbox.words.lists import listed, quoted
 
 PREDICTABLE = 0.95
 """A secret guessed this often for the holdout is predictable for anyone."""

@@ -1,9 +1,8 @@
 """The sentences of a judgement."""
 
-from collections.abc import Iterable
-
 from auditbox.evidence.base import FindingName
 from auditbox.evidence.measurements import COUNTED, Count, Group, Measure, Quantity
+from auditbox.words.lists import quoted
 
 NAMES: dict[FindingName, str] = {
     "singling_out": "singling out",
@@ -41,16 +40,6 @@ _REMEDIES: dict[FindingName, str] = {
     "use a generator that does not map real rows to released ones.",
     "identity": "Remove {columns} from the release, or replace the values with ones unrelated to the real data.",
 }
-
-
-def listed(names: Iterable[str], most: int = 5) -> str:
-    every = list(names)
-    shown = every if len(every) <= most else [*every[: most - 1], f"{len(every) - most + 1} more"]
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
-
-
-def quoted(columns: Iterable[str]) -> str:
-    return listed(f"“{column}”" for column in columns)
 
 
 def figure(limit: float) -> str:

@@ -11,6 +11,11 @@ Progress = Callable[[str, float], None]
 """Told the stage under way, and the share of the whole that is done."""
 
 
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """The progress of a part that takes the whole from `start` to `end`."""
+    return lambda stage, done: progress(stage, start + done * (end - start))
+
+
 @dataclass(frozen=True)
 class Job:
     stage: str

@@ -29,14 +29,13 @@ def audit(
     sys.setswitchinterval(0.0005)
     importing = ThreadPoolExecutor(1).submit(import_module, "auditbox.engine")
     parsed = Plan.model_validate_json(plan)
-    loaded = load(synthetic=synthetic, train=train, holdout=holdout, plan=parsed, scratch=scratch.temporary)
-    parent.ask("loaded", loaded.fingerprints)
+    study = load(synthetic=synthetic, train=train, holdout=holdout, plan=parsed, scratch=scratch.temporary)
+    parent.ask("loaded", study.fingerprints)
     importing.result()
-    from auditbox.engine import measure_tables
+    from auditbox.engine import measure
 
-    return measure_tables(
-        loaded.tables,
-        loaded.intake,
+    return measure(
+        study,
         parsed,
         seed=seed,
         progress=lambda stage, done: parent.send("progress", [stage, float(done)]),
@@ -85,7 +84,7 @@ def demo_data(parent: Channel, scratch: Scratch) -> dict[str, Any]:
 def compile_kernels(parent: Channel, scratch: Scratch) -> None:
     """Also leaves Python's bytecode for the libraries, which some installers omit and no other worker can write."""
     from auditbox import data
-    from auditbox.engine import warm_up
+    from auditbox.warm_up import warm_up
 
     for reader in walk_packages(data.__path__, "auditbox.data."):
         import_module(reader.name)

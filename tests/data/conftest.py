@@ -189,7 +189,7 @@ class Bench:
 
     @staticmethod
     def is_copy(loaded):
-        return np.array_equal(loaded.tables.train.codes, loaded.tables.release.codes)
+        return np.array_equal(loaded.tables[0].train.codes, loaded.tables[0].release.codes)
 
     @staticmethod
     def read(loaded, name):
@@ -197,11 +197,11 @@ class Bench:
 
     @staticmethod
     def codes(loaded, name, part="train"):
-        place = [column.name for column in loaded.tables.columns].index(name)
-        return getattr(loaded.tables, part).codes[place]
+        place = [column.name for column in loaded.tables[0].columns].index(name)
+        return getattr(loaded.tables[0], part).codes[place]
 
     def values(self, loaded, name, part="train"):
-        column = next(column for column in loaded.tables.columns if column.name == name)
+        column = next(column for column in loaded.tables[0].columns if column.name == name)
         return [None if np.isnan(x) else x for x in column.values[self.codes(loaded, name, part)].tolist()]
 
 

@@ -18,9 +18,9 @@ def test_names_and_column_order_do_not_change_the_arrays(bench, people):
     release = bench.people(200, 2)
     plain = bench.load(people, release)
     odd = bench.load(*(backwards(dict(zip(ODD_NAMES, t.values(), strict=True))) for t in (people, release)))
-    assert np.array_equal(odd.tables.train.codes, plain.tables.train.codes)
-    assert np.array_equal(odd.tables.release.codes, plain.tables.release.codes)
-    assert {column.name for column in odd.tables.columns} == set(ODD_NAMES)
+    assert np.array_equal(odd.tables[0].train.codes, plain.tables[0].train.codes)
+    assert np.array_equal(odd.tables[0].release.codes, plain.tables[0].release.codes)
+    assert {column.name for column in odd.tables[0].columns} == set(ODD_NAMES)
     assert odd.fingerprints == plain.fingerprints
 
 
@@ -28,7 +28,7 @@ def test_columns_with_the_same_frequencies_are_ordered_by_content(bench):
     rng = np.random.default_rng(0)
     table = {f"c{n}": (rng.permutation(60) / 7).tolist() for n in range(5)}
     turned = {name: values[::-1] for name, values in backwards(table).items()}
-    assert np.array_equal(bench.load(table).tables.train.codes, bench.load(turned).tables.train.codes[:, ::-1])
+    assert np.array_equal(bench.load(table).tables[0].train.codes, bench.load(turned).tables[0].train.codes[:, ::-1])
 
 
 def test_codes_are_sorted_and_shared_by_all_files(bench):
@@ -39,15 +39,15 @@ def test_codes_are_sorted_and_shared_by_all_files(bench):
         [4, 0],
     ]
     assert bench.codes(loaded, "x").tolist() == [2, 0]
-    for table in (loaded.tables.train, loaded.tables.release, loaded.tables.holdout):
+    for table in (loaded.tables[0].train, loaded.tables[0].release, loaded.tables[0].holdout):
         assert table.codes.dtype == table.person.dtype == np.int32
         assert table.codes.flags.c_contiguous
-    assert not set(loaded.tables.train.person) & set(loaded.tables.holdout.person)
+    assert not set(loaded.tables[0].train.person) & set(loaded.tables[0].holdout.person)
 
 
 def test_constant_and_empty_columns_change_nothing(bench, people):
     loaded = bench.load(people | {"site": ["A"] * 300, "void": [None] * 300}, columns={"site": {"role": "sensitive"}})
-    assert np.array_equal(loaded.tables.train.codes, bench.load(people).tables.train.codes)
+    assert np.array_equal(loaded.tables[0].train.codes, bench.load(people).tables[0].train.codes)
     assert [column.name for column in loaded.intake.columns if column.constant] == ["site", "void"]
     assert all(column.tested for column in loaded.intake.columns)
 
@@ -65,7 +65,7 @@ def test_every_released_column_that_goes_untested_is_listed(bench, people):
     }
     assert not bench.read(loaded, "income").in_release
     assert bench.is_copy(loaded)
-    assert len(loaded.tables.columns) == 5
+    assert len(loaded.tables[0].columns) == 5
 
 
 @pytest.mark.parametrize("blank", [None, "*", "REDACTED"])
@@ -82,7 +82,7 @@ def test_the_plan_reaches_the_columns(bench, people):
     }
     release = {"years" if name == "age" else name: values for name, values in people.items()}
     loaded = bench.load(people, release, columns=columns)
-    found = {column.name: column for column in loaded.tables.columns}
+    found = {column.name: column for column in loaded.tables[0].columns}
     assert (found["AGE"].quasi_identifier, found["AGE"].radius) == (True, 2)
     assert found["Secret A"].sensitive
     assert found["Secret A"].steps[1:].tolist() == [1, 0]
@@ -90,7 +90,7 @@ def test_the_plan_reaches_the_columns(bench, people):
 
 
 def test_headers_match_despite_punctuation(bench):
-    assert len(bench.load("hours-per-week,a.b\n1,2\n3,4\n", "Hours Per Week,a_b\n1,2\n3,4\n").tables.columns) == 2
+    assert len(bench.load("hours-per-week,a.b\n1,2\n3,4\n", "Hours Per Week,a_b\n1,2\n3,4\n").tables[0].columns) == 2
 
 
 @pytest.mark.parametrize(
@@ -120,15 +120,15 @@ def test_files_that_do_not_belong_together_are_refused_with_the_cause(bench, peo
 
 def test_the_release_alone_is_described_and_not_tested(bench, people):
     loaded = load(synthetic=bench.save(people), plan=Plan())
-    assert loaded.tables is None
+    assert loaded.tables == ()
     assert list(loaded.fingerprints) == ["release"]
     assert [(column.in_release, column.tested) for column in loaded.intake.columns] == [(True, False)] * 7
 
 
 def test_wide_tables_and_large_dictionaries_load(bench):
     rng = np.random.default_rng(0)
-    assert len(bench.load({f"c{n}": rng.integers(0, 9, 40).tolist() for n in range(300)}).tables.columns) == 300
-    (column,) = bench.load("code\n" + "".join(f"k{n}\n" for n in range(100_000)) * 2).tables.columns
+    assert len(bench.load({f"c{n}": rng.integers(0, 9, 40).tolist() for n in range(300)}).tables[0].columns) == 300
+    (column,) = bench.load("code\n" + "".join(f"k{n}\n" for n in range(100_000)) * 2).tables[0].columns
     assert column.size == 100_001
 
 
@@ -167,4 +167,4 @@ def test_every_release_of_the_corpus_reaches_the_attacks(corpus):
         loaded = load(train=train, holdout=holdout, synthetic=release, plan=Plan())
         untested = [column.name for column in loaded.intake.columns if column.in_release and not column.tested]
         assert untested == (["synth_id"] if case["folder"] == "acs" else [])
-        assert loaded.tables.identifiers == ()
+        assert loaded.tables[0].identifiers == ()

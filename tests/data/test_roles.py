@@ -7,7 +7,7 @@ NOTES = [f"Seen on the ward today. Fell from ladder number {n} at home. Wife is 
 
 
 def searched(loaded, name):
-    return next(identifier for identifier in loaded.tables.identifiers if identifier.column.name == name)
+    return next(identifier for identifier in loaded.tables[0].identifiers if identifier.column.name == name)
 
 
 @pytest.mark.parametrize(
@@ -37,8 +37,8 @@ def test_identifiers_are_told_from_measurements(bench, people, name, values, rol
     loaded = bench.load({name: np.array(values).tolist()} | people)
     read = loaded.intake.columns[0]
     assert (read.role, read.role_inferred, read.tested) == (role, True, True)
-    assert (read.name in [column.name for column in loaded.tables.columns]) == (role == "other")
-    assert len(loaded.tables.identifiers) == (role != "other")
+    assert (read.name in [column.name for column in loaded.tables[0].columns]) == (role == "other")
+    assert len(loaded.tables[0].identifiers) == (role != "other")
 
 
 def test_the_plan_overrules_a_guess(bench, people):
@@ -46,7 +46,7 @@ def test_the_plan_overrules_a_guess(bench, people):
         people | {"id": list(range(300))}, columns={"ID": {"role": "other"}, "age": {"role": "identifier"}}
     )
     assert not bench.read(loaded, "ID").role_inferred
-    assert [identifier.column.name for identifier in loaded.tables.identifiers] == ["age"]
+    assert [identifier.column.name for identifier in loaded.tables[0].identifiers] == ["age"]
 
 
 def test_a_fresh_id_takes_no_part_in_matching(bench, people):
@@ -74,7 +74,7 @@ def test_long_ids_are_found_after_a_float_has_blurred_them(bench, people):
 def test_a_renamed_identifier_is_found(bench, people, ids):
     loaded = bench.load(people | {"patient_id": ids}, people | {"ref": ids, "visits": [n % 9 for n in range(300)]})
     assert np.array_equal(searched(loaded, "ref").train, searched(loaded, "ref").release)
-    assert [identifier.column.name for identifier in loaded.tables.identifiers] == ["ref"]
+    assert [identifier.column.name for identifier in loaded.tables[0].identifiers] == ["ref"]
     assert bench.read(loaded, "ref").tested
     assert not bench.read(loaded, "visits").tested
 
@@ -129,6 +129,6 @@ def test_a_key_that_both_real_files_hold_is_a_repeat_but_a_restarted_counter_is_
 def test_people_are_numbered_across_the_real_files(bench):
     train, holdout = "who,x\nb,1\na,2\nb,3\n,4\n", "who,x\nc,1\nA,2\n,3\n"
     loaded = bench.load(train, "x\n1\n2\n", holdout, columns={"who": {"role": "person"}})
-    assert loaded.tables.train.person.tolist() == [1, 0, 1, 3]
-    assert loaded.tables.holdout.person.tolist() == [2, 0, 4]
+    assert loaded.tables[0].train.person.tolist() == [1, 0, 1, 3]
+    assert loaded.tables[0].holdout.person.tolist() == [2, 0, 4]
     assert (loaded.intake.person_column, loaded.intake.train.people, loaded.intake.holdout.people) == ("who", 3, 3)

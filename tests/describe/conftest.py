@@ -30,7 +30,7 @@ def staged():
 
     def stage(train, release, holdout=None, **fields):
         plan = Plan(**fields)
-        tables = load(train=train, synthetic=release, holdout=holdout, plan=plan).tables
-        return set_up(tables, 0), tables, plan
+        tables = load(train=train, synthetic=release, holdout=holdout, plan=plan).tables[0]
+        return set_up(tables, 0, plan), tables, plan
 
     return stage

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
-from auditbox.describe import distances, metrics
+from auditbox.describe import describe, metrics
 from auditbox.describe.closeness import LEVELS
 
 METRICS = ["gower", "euclidean", "cosine", "hamming"]
@@ -28,8 +28,8 @@ def test_each_metric_follows_its_definition(metric, people, staged, monkeypatch)
     monkeypatch.setattr(metrics, "_CHUNK_CELLS", 600)
     train, release, holdout = people(300, 1), people(400, 2), people(150, 3)
     real = pd.concat([train, holdout])
-    experiment, _, plan = staged(train, release, holdout, distance=metric)
-    found = distances(experiment, plan).distances
+    experiment, _, _ = staged(train, release, holdout, distance=metric)
+    found = describe(experiment, ["distances"]).distances
     sides = {"members": (train, release), "holdout": (holdout, release), "holdout_as_release": (train, holdout)}
     for name, pair in sides.items():
         first, second = np.sort(twin(metric, *pair, real, pd.concat([real, release])))[:, :2].T
@@ -41,8 +41,8 @@ def test_each_metric_follows_its_definition(metric, people, staged, monkeypatch)
 @pytest.mark.parametrize("metric", METRICS)
 def test_a_copy_is_at_no_distance_even_when_written_twice(metric, people, staged):
     train = people(300, 1, missing=0)
-    experiment, _, plan = staged(train, pd.concat([train, train]), people(300, 2, missing=0), distance=metric)
-    found = distances(experiment, plan).distances
+    experiment, _, _ = staged(train, pd.concat([train, train]), people(300, 2, missing=0), distance=metric)
+    found = describe(experiment, ["distances"]).distances
     assert found.closest.members.mean == found.ratio.members.mean == 0
     assert found.closest.holdout.quantiles[0] > 0
     assert found.members_under_holdout_5pct == 1
@@ -50,10 +50,10 @@ def test_a_copy_is_at_no_distance_even_when_written_twice(metric, people, staged
 
 def test_a_change_too_small_for_sixteen_bits_is_not_a_copy(people, staged):
     train = people(300, 1, missing=0)
-    experiment, _, plan = staged(train, train.assign(pay=train.pay + 0.01))
-    assert 0 < distances(experiment, plan).distances.closest.members.quantiles[0] < 1e-6
+    experiment, _, _ = staged(train, train.assign(pay=train.pay + 0.01))
+    assert 0 < describe(experiment, ["distances"]).distances.closest.members.quantiles[0] < 1e-6
 
 
 def test_chance_puts_a_twentieth_of_members_in_the_low_tail_even_when_all_distances_tie(people, staged):
-    experiment, _, plan = staged(*(people(500, seed, missing=0)[["town", "sex"]] for seed in range(3)))
-    assert distances(experiment, plan).distances.members_under_holdout_5pct == pytest.approx(0.05)
+    experiment, _, _ = staged(*(people(500, seed, missing=0)[["town", "sex"]] for seed in range(3)))
+    assert describe(experiment, ["distances"]).distances.members_under_holdout_5pct == pytest.approx(0.05)

@@ -12,7 +12,7 @@ from auditbox.experiment.setup import set_up
 
 
 def test_without_a_holdout_nothing_that_needs_one_is_given(people, staged):
-    found = describe(*staged(people(200, 1), people(200, 2)))
+    found = describe(staged(people(200, 1), people(200, 2))[0])
     assert found.neighbour_test is found.distances.members_under_holdout_5pct is None
     assert found.distances.closest.holdout is found.copy_protection[0].holdout is None
     assert all(step.membership_auc is step.inference.control is None for step in found.knowledge.steps)
@@ -21,10 +21,10 @@ def test_without_a_holdout_nothing_that_needs_one_is_given(people, staged):
 @pytest.mark.parametrize("distance", ["gower", "cosine"])
 def test_row_order_column_order_and_threads_change_nothing(distance, people, staged, monkeypatch):
     tables = [people(1500, seed) for seed in range(3)]
-    expected = describe(*staged(*tables, distance=distance))
+    expected = describe(staged(*tables, distance=distance)[0])
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
     shuffled = (table.sample(frac=1, random_state=0).iloc[:, ::-1] for table in tables)
-    assert describe(*staged(*shuffled, distance=distance)) == expected
+    assert describe(staged(*shuffled, distance=distance)[0]) == expected
 
 
 @pytest.mark.parametrize("distance", ["gower", "euclidean", "cosine", "hamming"])
@@ -47,7 +47,7 @@ def test_tiny_empty_and_extreme_tables_give_valid_evidence(distance, kinds, rows
         for n in rows
     )
     tables = Aligned(columns, train, release, holdout if holdout.rows else None)
-    found = describe(set_up(tables, seed), tables, Plan(distance=distance, generator={"synthesis": "partial"}))
+    found = describe(set_up(tables, seed, Plan(distance=distance, generator={"synthesis": "partial"})))
     assert Descriptive.model_validate_json(found.model_dump_json()) == found
     assert found.distances.closest.members.rows == train.rows
     assert (found.match_rates is None) != (found.no_match_rates is None)

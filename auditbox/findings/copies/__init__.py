@@ -1,1 +1,1 @@
-"""Copies."""
+"""Copies: are members in the release, whole or nearly so?"""

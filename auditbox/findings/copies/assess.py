@@ -9,12 +9,13 @@ from functools import partial
 import numpy as np
 
 from auditbox.data.model import Flags, Rows
+from auditbox.evidence.base import because
 from auditbox.evidence.measurements import COUNTED, TRIPWIRE_P, Count, HoldoutCheck
 from auditbox.experiment.drivers import strongest
-from auditbox.experiment.result import Result, together
+from auditbox.experiment.result import Exposure, Result, together
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import release_neighbours, surprisals
-from auditbox.experiment.view import View
+from auditbox.experiment.view import View, shared
 from auditbox.findings.copies import attack as copies
 from auditbox.findings.copies.attack import Chance, Echo
 from auditbox.stats.intervals import binomial_tail, difference, fisher_tail, rate
@@ -55,6 +56,7 @@ class _Test:
     p_value: Callable[[int], float]
 
 
+@shared
 def assess(experiment: Experiment) -> Result:
     kinds = (copies.exact, copies.all_but_one_column, copies.near, copies.blurred, copies.rare_values)
     wanted = kinds[:1] if experiment.planted else kinds
@@ -112,7 +114,12 @@ def _read(experiment: Experiment, echoes: list[Echo]) -> Result:
         detectable=_detectable(tests, members.people) if best.echo.test == "exact" else None,
         drivers=_drivers(experiment, best.echo),
     )
-    return Result(counts=(count,), checks=checks)
+    # Exact copies are always listed. Of the wider variants of a test, most hits are chance.
+    listed = (
+        e for e in echoes if e.test == "exact" or (e.sparse and e.test != "blurred" and count.p_value < TRIPWIRE_P)
+    )
+    exposures = tuple(Exposure(because(f"exposed.{e.test}"), experiment.training_rows(e.hits)) for e in listed)
+    return Result(counts=(count,), checks=checks, exposures=exposures)
 
 
 def _member_tests(echo: Echo, members: _Side, holdout: _Side, has_holdout: bool) -> Iterable[_Test]:

@@ -1,1 +1,1 @@
-"""Identity."""
+"""Identity: are members' identifiers or texts in the release?"""

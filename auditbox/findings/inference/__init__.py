@@ -1,1 +1,1 @@
-"""Inference."""
+"""Inference: does the release give away a member's secret?"""

@@ -1,8 +1,11 @@
 """Inference: knowing a person's other columns, guess a secret from the nearest release row."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from auditbox.data.model import Codes, Flags
+from auditbox.evidence.base import because
 from auditbox.evidence.measurements import Standing
 from auditbox.experiment.attacks import Trial
 from auditbox.experiment.space import frequencies, neighbours_without_each, ranks, space
@@ -57,5 +60,6 @@ def trials(view: View, name: str, secret: int, guesses: Codes) -> list[Trial]:
     rare = shares[view.real[secret, view.targets]] < RARE_SHARE
     if rare.any() and not rare.all():
         standing: Standing = "judged" if declared else "tripwire"
-        found.append(Trial("inference", name, success, baseline, (secret,), (), standing, "rare_values", rare))
+        exposes = because("exposed.guessed", column=view.columns[secret].name) if declared else None
+        found.append(replace(found[0], standing=standing, group="rare_values", among=rare, exposes=exposes))
     return found

@@ -1,1 +1,1 @@
-"""Linkability."""
+"""Linkability: does the release join two halves of a person's record?"""

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from auditbox.data.model import Codes, Rows
+from auditbox.evidence.base import because
 from auditbox.experiment.attacks import Trial
 from auditbox.experiment.space import by_information, space
 from auditbox.experiment.view import Step, View, shared
@@ -53,7 +54,15 @@ def link(view: View, split: Split) -> Trial:
     witnesses = _common_rows(first, second)
     # Targets are in a seeded order, so one from half-way along is a stranger drawn at random.
     strangers = _common_rows(first, np.roll(second, len(second) // 2, axis=0))
-    return Trial("linkability", "nearest_rows", witnesses >= 0, strangers >= 0, *split, witnesses=witnesses)
+    return Trial(
+        "linkability",
+        "nearest_rows",
+        witnesses >= 0,
+        strangers >= 0,
+        *split,
+        witnesses=witnesses,
+        exposes=because("exposed.linked"),
+    )
 
 
 def _common_rows(first: Codes, second: Codes) -> Rows:

@@ -1,1 +1,1 @@
-"""Membership."""
+"""Membership: can an attacker tell who was in the training file?"""

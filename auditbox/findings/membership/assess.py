@@ -8,7 +8,7 @@ from auditbox.data.model import Flags
 from auditbox.evidence.measurements import Group, Measure, Membership, Quantity, Standing
 from auditbox.experiment.attacks import Score
 from auditbox.experiment.drivers import strongest
-from auditbox.experiment.result import Result
+from auditbox.experiment.result import Ranking, Result
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import release_neighbours
 from auditbox.experiment.subgroups import exposed_groups
@@ -51,10 +51,11 @@ def assess(experiment: Experiment) -> Result:
         auc=roc.auc(fitted.scores, member, roc.REFIT).interval(),
         roc=roc.curve(fitted.scores, member),
         score_aucs={s.name: roc.auc_value(experiment.per_person(s.values), member) for s in scores if not s.columns},
-        epsilon_low=roc.epsilon_low(fitted.scores, member, experiment.declared.generator.delta or 0.0, roc.REFIT),
+        epsilon_low=roc.epsilon_low(fitted.scores, member, experiment.plan.generator.delta or 0.0, roc.REFIT),
         filtered=_filtered(experiment),
     )
-    return Result(measures=measures, membership=details)
+    ranking = Ranking(experiment.person_numbers[experiment.attacked], fitted.scores, member)
+    return Result(measures=measures, membership=details, ranking=ranking)
 
 
 def _enough(member: Flags) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from auditbox.experiment.attacks import Score
-from auditbox.experiment.space import neighbours_without_each, real_neighbours, release_neighbours
+from auditbox.experiment.space import shared_searches
 from auditbox.experiment.view import Step, View, shared
 from auditbox.findings.membership import closeness, likelihood, marginals
 
@@ -34,12 +34,7 @@ def scores(view: View) -> list[Score]:
 
 def steps(view: View) -> list[Step]:
     """The searches that several families share come first."""
-    searches = (release_neighbours, real_neighbours)
-    return [
-        *(partial(search, view, scale) for search in searches for scale in ("range", "blend", "spread")),
-        partial(neighbours_without_each, view),
-        *(partial(_family, view, family) for family in FAMILIES),
-    ]
+    return [*shared_searches(view), *(partial(_family, view, family) for family in FAMILIES)]
 
 
 @shared

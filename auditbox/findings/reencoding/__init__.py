@@ -1,1 +1,1 @@
-"""Reencoding."""
+"""Re-encoding: is the release the members in disguise?"""

@@ -13,12 +13,10 @@ from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import release_neighbours
 from auditbox.findings.membership import closeness
 from auditbox.findings.reencoding.decoders import affine, alignment, parabolas, polynomials, ranks, sheets, undoings
-from auditbox.findings.reencoding.tripwires import FIRST_LOOK, best_parabolas, tripwires
+from auditbox.findings.reencoding.tripwires import FIRST_LOOK, best_parabolas
 from auditbox.kernels import curves
 from auditbox.stats import roc
 from auditbox.stats.intervals import Estimate, difference
-
-__all__ = ["SETTINGS", "assess", "tripwires"]
 
 SETTINGS: dict[str, int] = {
     "decoder_reference_columns": sheets.REFERENCE_COLUMNS,

@@ -4,25 +4,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditbox.data.model import Aligned, Codes, Table
-from auditbox.evidence.intake import Intake
+from auditbox.data.model import Aligned, Codes, Study, Table
 from auditbox.experiment.setup import set_up
 from auditbox.findings.reencoding.decoders.labels import Pairing, pairings
 
 
-def pair_labels(tables: Aligned, intake: Intake, seed: int) -> tuple[Aligned, Intake]:
-    """The tables with every column on one footing, and the intake with a note of how."""
-    if not tables.unpaired:
-        return tables, intake
-    notes = {}
-    found = pairings(set_up(tables, seed).view, tables.unpaired)
-    for (c, refusal), pairing in zip(tables.unpaired.items(), found, strict=True):
-        if pairing is None:
-            raise refusal
-        tables = _merged(tables, c, pairing)
-        notes[tables.columns[c].name] = _note(pairing)
-    read = (c.model_copy(update={"notes": (*c.notes, notes[c.name])}) if c.name in notes else c for c in intake.columns)
-    return replace(tables, unpaired={}), intake.model_copy(update={"columns": tuple(read)})
+def pair_labels(study: Study, seed: int) -> Study:
+    """The study with every column on one footing, and its intake with a note of how."""
+    notes: dict[str, str] = {}
+
+    def paired(tables: Aligned) -> Aligned:
+        if not tables.unpaired:
+            return tables
+        found = pairings(set_up(tables, seed).view, tables.unpaired)
+        for (c, refusal), pairing in zip(tables.unpaired.items(), found, strict=True):
+            if pairing is None:
+                raise refusal
+            tables = _merged(tables, c, pairing)
+            notes.setdefault(tables.columns[c].name, _note(pairing))
+        return replace(tables, unpaired={})
+
+    study = study.changed(paired)
+    read = (
+        c.model_copy(update={"notes": (*c.notes, notes[c.name])}) if c.name in notes else c
+        for c in study.intake.columns
+    )
+    return replace(study, intake=study.intake.model_copy(update={"columns": tuple(read)}))
 
 
 def _merged(tables: Aligned, c: int, pairing: Pairing) -> Aligned:

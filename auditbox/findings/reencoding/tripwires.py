@@ -11,6 +11,7 @@ from auditbox.evidence.measurements import Count, HoldoutCheck
 from auditbox.experiment.drivers import MOST_DRIVERS
 from auditbox.experiment.result import Result
 from auditbox.experiment.setup import Experiment
+from auditbox.experiment.view import shared
 from auditbox.findings.reencoding.decoders import affine, alignment, anchors, parabolas, polynomials, ranks, sightings
 from auditbox.findings.reencoding.decoders.sheets import one_row_each
 from auditbox.findings.reencoding.decoders.sightings import Control, Sighting
@@ -51,7 +52,8 @@ class _Tally:
     """Corrected for every candidate, level and look."""
 
 
-def tripwires(experiment: Experiment, tables: Aligned) -> Result:
+@shared
+def tripwires(experiment: Experiment) -> Result:
     """For each decoder, its strongest count among members; and whether the holdout decodes too."""
     members: list[_Tally] = []
     holdout: list[_Tally] = []
@@ -62,8 +64,8 @@ def tripwires(experiment: Experiment, tables: Aligned) -> Result:
             found = _look(experiment, decoding, len(experiment.member))
         members += found[0]
         holdout += found[1]
-    members += _aligned(experiment, tables, holdout=False)
-    holdout += _aligned(experiment, tables, holdout=True)
+    members += _aligned(experiment, experiment.table, holdout=False)
+    holdout += _aligned(experiment, experiment.table, holdout=True)
     counts = []
     for decoder in dict.fromkeys(tally.decoder for tally in members):
         best, seen = (_strongest(t for t in side if t.decoder == decoder) for side in (members, holdout))

@@ -1,1 +1,1 @@
-"""Singling out."""
+"""Singling out: does a description taken from the release fit exactly one member?"""

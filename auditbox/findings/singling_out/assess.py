@@ -12,10 +12,11 @@ from collections import Counter
 import numpy as np
 
 from auditbox.data.model import Codes, Flags, Floats
+from auditbox.evidence.base import because
 from auditbox.evidence.measurements import Measure
 from auditbox.experiment.attacks import Trial
 from auditbox.experiment.drivers import strongest
-from auditbox.experiment.result import Result
+from auditbox.experiment.result import Exposure, Result
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import frequencies
 from auditbox.experiment.trials import measure_trial, on_the_exposed
@@ -44,7 +45,10 @@ def assess(experiment: Experiment) -> Result:
     measures = {each.attack: _measure(experiment, each, tried[each.standing]) for each in found}
     groups = (measure_trial(experiment, trial, tried["tripwire"]) for trial in exposed)
     named = (m.model_copy(update={"drivers": measures[m.attack].drivers, "baseline": None}) for m in groups if m)
-    return Result(measures=(*measures.values(), *named))
+    working = (singled_out(experiment, each.people) for each in found if measures[each.attack].corrected_low > 0)
+    rows = (experiment.training_rows(np.flatnonzero(flags[view.owners])) for flags in working)
+    exposures = tuple(Exposure(because("exposed.singled_out"), some) for some in rows)
+    return Result(measures=(*measures.values(), *named), exposures=exposures)
 
 
 def _split(experiment: Experiment, people: Codes) -> tuple[Flags, Flags]:
@@ -71,7 +75,7 @@ def _measure(experiment: Experiment, found: Matches, tried: int) -> Measure:
     risk = excess if m else residual(excess, baseline)
     people = singled_out(experiment, found.people)
     share = rate(float(people[is_member].mean()), n)
-    interval, fraction = risk.interval(), experiment.declared.training_fraction
+    interval, fraction = risk.interval(), experiment.plan.training_fraction
     # Members missing from a sampled training file hide their share of the excess. That is allowed for before
     # passing, but an assumption fails no release, so the lower end stays as measured.
     scaled = {end: min(1.0, max(value, value / fraction)) for end, value in interval if end != "low"}

@@ -28,7 +28,7 @@ SECRET = "Zq7marker"
 def test_an_untidy_file_reads_like_a_clean_one(bench, text):
     loaded = bench.load(CLEAN, text)
     assert bench.is_copy(loaded)
-    assert len(loaded.tables.columns) == 3
+    assert len(loaded.tables[0].columns) == 3
     assert loaded.fingerprints["release"] == loaded.fingerprints["train"]
 
 
@@ -92,7 +92,7 @@ def test_the_plan_can_state_the_dialect(bench):
     settings = {"encoding": "windows-1250", "delimiter": ":", "header_row": 2}
     loaded = bench.load("miasto,waga\nŁódź,1\nGdańsk,2\n", release, files={"synthetic": settings})
     assert bench.is_copy(loaded)
-    assert len(loaded.tables.columns) == 2
+    assert len(loaded.tables[0].columns) == 2
 
 
 def test_text_in_the_wrong_encoding_names_the_setting(bench):

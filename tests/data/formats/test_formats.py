@@ -22,9 +22,9 @@ SECRET = "Zq7marker"
 
 
 def assert_same(loaded, clean):
-    assert np.array_equal(loaded.tables.train.codes, clean.tables.train.codes)
-    assert np.array_equal(loaded.tables.release.codes, clean.tables.release.codes)
-    for column, expected in zip(loaded.tables.columns, clean.tables.columns, strict=True):
+    assert np.array_equal(loaded.tables[0].train.codes, clean.tables[0].train.codes)
+    assert np.array_equal(loaded.tables[0].release.codes, clean.tables[0].release.codes)
+    for column, expected in zip(loaded.tables[0].columns, clean.tables[0].columns, strict=True):
         assert (column.values is None) == (expected.values is None)
         assert column.values is None or np.allclose(column.values, expected.values, rtol=1e-7, equal_nan=True)
 
@@ -32,7 +32,7 @@ def assert_same(loaded, clean):
 def test_a_copy_is_a_copy_however_the_release_is_saved(bench, people, way):
     loaded, clean = bench.load(people, bench.save(people, way)), bench.load(people)
     assert bench.is_copy(loaded)
-    assert len(loaded.tables.columns) == len(people)
+    assert len(loaded.tables[0].columns) == len(people)
     assert_same(loaded, clean)
     assert loaded.fingerprints == clean.fingerprints
 
@@ -139,7 +139,7 @@ def test_a_dataframe_may_hold_any_dtype(bench):
     )
     loaded = bench.load(text, frame)
     assert bench.is_copy(loaded)
-    assert len(loaded.tables.columns) == 6
+    assert len(loaded.tables[0].columns) == 6
 
 
 @pytest.mark.parametrize("kind", ["tsv.gz", "parquet", "duckdb", "xlsx", "json lines", "spss", "stata", "sas"])

@@ -66,7 +66,7 @@ def test_labels_of_equal_frequency_are_matched_by_the_rows_that_carry_them(bench
     people["ward"] = [f"ward {'abcdef'[row % 6]}" for row in range(300)]
     order = np.random.default_rng(0).permutation(300)[:250]
     loaded = bench.load(people, reordered(changed(people, "ward", lambda ward: "cfaebd".index(ward[-1])), order))
-    assert np.array_equal(loaded.tables.train.codes[:, order], loaded.tables.release.codes)
+    assert np.array_equal(loaded.tables[0].train.codes[:, order], loaded.tables[0].release.codes)
 
 
 def test_labels_are_matched_by_profile_when_the_numbers_are_rescaled_too(bench):
@@ -128,7 +128,7 @@ def test_a_coarse_release_with_another_distribution_leaves_the_real_values_alone
 def test_junk_rows_do_not_disturb_the_copied_ones(bench, people):
     junk = bench.people(3000, 3) | {"town": [f"junk{row % 40}x" for row in range(3000)]}
     loaded = bench.load(people, {name: people[name] + junk[name] for name in people})
-    assert np.array_equal(loaded.tables.train.codes, loaded.tables.release.codes[:, :300])
+    assert np.array_equal(loaded.tables[0].train.codes, loaded.tables[0].release.codes[:, :300])
 
 
 def test_a_fresh_sample_of_many_codes_is_not_taken_for_a_recoding(bench):

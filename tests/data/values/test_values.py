@@ -78,7 +78,7 @@ def test_ambiguous_dates_stop_until_something_settles_them(bench):
     order = {"date_order": "month-first"}
     assert np.diff(bench.values(bench.load(vague, files={"train": order, "synthetic": order}), "x")) == 62
     assert np.diff(bench.values(bench.load(vague | {"left": ["25/12/2020", "01/01/2021"]}), "x")) == 62
-    assert bench.load(vague, columns={"x": {"role": "excluded", "reason": "unused"}}).tables
+    assert bench.load(vague, columns={"x": {"role": "excluded", "reason": "unused"}}).tables[0]
 
 
 def test_an_ambiguous_separator_stops_until_something_settles_it(bench):

@@ -30,7 +30,7 @@ def read(train, release, holdout=None, role="identifier"):
         for seed, side in enumerate((train, release, holdout))
     )
     plan = Plan(columns={"key": {"role": role}})
-    readings = assess(load(train=train, synthetic=release, holdout=holdout, plan=plan).tables)
+    readings = assess(load(train=train, synthetic=release, holdout=holdout, plan=plan).tables[0])
     (count,) = readings.counts
     assert count.drivers == ("key",)
     return count, bool(readings.checks)

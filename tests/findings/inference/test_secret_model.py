@@ -25,7 +25,7 @@ def people(seed, n=800):
 
 def attacked(release, secret, known=()):
     roles = {secret: {"role": "sensitive"}} | {name: {"role": "quasi-identifier"} for name in known}
-    tables = load(train=people(1), holdout=people(2), synthetic=release, plan=Plan(columns=roles)).tables
+    tables = load(train=people(1), holdout=people(2), synthetic=release, plan=Plan(columns=roles)).tables[0]
     experiment = set_up(tables, 0)
     trials = [trial for trial in secret_model.attack(experiment.view) if trial.group == "everyone"]
     return {trial.attack: measure_trial(experiment, trial) for trial in trials}

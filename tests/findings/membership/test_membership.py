@@ -39,7 +39,9 @@ def test_a_refuted_guarantee_exceeds(audit, hospital):
 
 
 def test_a_leak_of_the_outliers_alone_trips_their_tripwire(audit, hospital):
-    run = set_up(load(train=hospital.train, holdout=hospital.holdout, synthetic=hospital.ideal, plan=Plan()).tables, 0)
+    run = set_up(
+        load(train=hospital.train, holdout=hospital.holdout, synthetic=hospital.ideal, plan=Plan()).tables[0], 0
+    )
     rows = run.file_rows[exposed_groups(run.view)["outliers"]]
     release = with_copies(hospital.ideal, hospital.train.iloc[rows[rows < 3000]], 0.6, 0, noise=0.05)
     found = audit(hospital.train, hospital.holdout, release, only="membership").findings.membership

@@ -8,6 +8,7 @@ from auditbox.evidence.plan import load_plan
 from auditbox.experiment.result import Result, together
 from auditbox.experiment.setup import set_up
 from auditbox.findings.reencoding import assess as reencoding
+from auditbox.findings.reencoding.tripwires import tripwires
 
 TRAIN, HOLDOUT, UNRELATED = (patients(600, seed) for seed in (1, 2, 3))
 NUMBERS = ["age", "admitted", "height_cm", "weight_kg", "systolic_bp", "cholesterol", "hba1c", "stay_days"]
@@ -36,10 +37,10 @@ class Audit:
 
 
 def tables_of(release, train=TRAIN, holdout=HOLDOUT, person=None):
-    return load(synthetic=release, train=train, holdout=holdout, plan=load_plan(None, person=person)).tables
+    return load(synthetic=release, train=train, holdout=holdout, plan=load_plan(None, person=person)).tables[0]
 
 
 def audit(release, train=TRAIN, holdout=HOLDOUT, person=None, seed=1):
     tables = tables_of(release, train, holdout, person)
     experiment = set_up(tables, seed)
-    return Audit(together([reencoding.assess(experiment), reencoding.tripwires(experiment, tables)]))
+    return Audit(together([reencoding.assess(experiment), tripwires(experiment)]))

@@ -40,7 +40,7 @@ def measure(release, train=TRAIN, holdout=HOLDOUT, only="reencoding"):
 
 def paired(release, train=TRAIN, holdout=HOLDOUT):
     loaded = load(train=train, holdout=holdout, synthetic=release, plan=Plan())
-    return relabelling.pair_labels(loaded.tables, loaded.intake, seed=0)[0]
+    return relabelling.pair_labels(loaded, seed=0).tables[0]
 
 
 def notes(assessment, name):
@@ -113,7 +113,7 @@ def test_too_many_groups_are_refused_without_a_search(monkeypatch):
 
 def test_tables_with_no_unpaired_column_are_left_as_they_are():
     loaded = load(train=TRAIN, synthetic=ENCODED, plan=Plan())
-    assert relabelling.pair_labels(loaded.tables, loaded.intake, seed=0)[0] is loaded.tables
+    assert relabelling.pair_labels(loaded, seed=0).tables[0] is loaded.tables[0]
 
 
 @pytest.mark.parametrize("has_holdout", [True, False])

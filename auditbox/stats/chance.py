@@ -1,0 +1,66 @@
+"""The one test of whether a release hits more people than chance explains, and its budget of false alarms.
+
+Of 1,000 audits of a sound release with an honest holdout, the counts may wrongly accuse the release in at most 10 and
+the holdout in at most 2. That is `TESTS` tests at the levels below; an audit that makes more shares the same budget.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from auditbox.evidence.measurements import TRIPWIRE_P
+from auditbox.stats.intervals import binomial_tail, fisher_tail
+
+TESTS = 10
+LEAK_P = TRIPWIRE_P
+"""Members are hit beyond chance when the p-value is under this."""
+SEEN_P = 0.0002
+"""The holdout is contradicted when its p-value is under this."""
+
+
+@dataclass(frozen=True)
+class Control:
+    """One account of how many hits chance would give."""
+
+    name: str
+    expected: float
+    tail: Callable[[int], float]
+    """The probability of at least so many hits."""
+
+
+@dataclass(frozen=True)
+class Excess:
+    against: str
+    expected: float
+    p_value: float
+
+
+def like_events(name: str, events: float, odds: float, most_odds: float, *, together: int = 1) -> Control:
+    """Events that owe nothing to the release, for each of which chance gives `odds` hits, and at most `most_odds`.
+
+    This is the exact test of two Poisson counts with a known ratio. Where chance strikes several people `together`, as
+    it does both ends of a close pair, both counts are divided by that number.
+    """
+    share = most_odds / (1 + most_odds)
+    return Control(name, events * odds, lambda hits: binomial_tail(hits / together, (hits + events) / together, share))
+
+
+def known_rate(name: str, tries: int, rate: float, most_rate: float) -> Control:
+    """Each of `tries` hits by chance at `rate`, and at most at `most_rate`."""
+    return Control(name, tries * rate, lambda hits: binomial_tail(hits, tries, most_rate))
+
+
+def other_people(name: str, people: int, other_hits: int, others: int) -> Control:
+    """Of `others`, who differ from the `people` only in that the generator never saw them, `other_hits` were hit."""
+    return Control(name, people * other_hits / others, lambda hits: fisher_tail(hits, people, other_hits, others))
+
+
+def beyond_chance(hits: int, controls: Iterable[Control], tried: float = 1) -> Excess:
+    """Hits are beyond chance only if they are beyond every control. `tried` is the size of the search behind them."""
+    every = list(controls)
+    largest = max(every, key=lambda control: control.expected)
+    return Excess(largest.name, largest.expected, min(1.0, tried * max(control.tail(hits) for control in every)))
+
+
+def within_budget(p_value: float, tests: int) -> float:
+    """The p-value of one of an audit's `tests`, raised where they are more than the budget allows for."""
+    return min(1.0, p_value * max(1, tests / TESTS))

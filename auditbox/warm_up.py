@@ -1,0 +1,22 @@
+"""Compiling every kernel, by auditing made-up data. A worker that has seen data cannot keep what it compiles."""
+
+import numpy as np
+
+from auditbox.data.model import Aligned, Column, Study, Table
+from auditbox.engine import measure
+from auditbox.evidence.intake import FileRead, Intake
+from auditbox.evidence.plan import Plan
+
+
+def warm_up() -> None:
+    random = np.random.default_rng(0)
+    values = np.r_[np.nan, np.arange(99.0)]
+    columns = tuple(Column(str(c), 100, values if c < 3 else None, quasi_identifier=c == 0) for c in range(5))
+    train, release, control = (
+        Table(random.integers(100, size=(5, 300), dtype=np.int32), np.arange(300, dtype=np.int32) + 300 * side)
+        for side in range(3)
+    )
+    intake = Intake(release=FileRead(format="made up", rows=300, columns=5), columns=())
+    study = Study((Aligned(columns, train, release, control),), intake, {})
+    for distance in ("gower", "euclidean", "cosine", "hamming"):
+        measure(study, Plan(distance=distance), seed=0, only=None if distance == "gower" else ("distances",))
