@@ -36,6 +36,8 @@ class ColumnPlan(Model):
     """The column's header in the release, where that differs."""
     recode: dict[str, str] = Field(default_factory=dict)
     """From a real label to the label that the release uses for it."""
+    protect: bool = False
+    """`repair` must leave this column as it is."""
 
     @model_validator(mode="after")
     def _exclusion_has_a_reason(self) -> Self:
@@ -49,6 +51,8 @@ class FilePlan(Model):
 
     sheet: str | None = None
     table: str | None = None
+    name: str | None = Field(default=None, min_length=1)
+    """What the evidence calls the sheet or table. Its own name may be a person's or a clinic's."""
     encoding: str | None = None
     delimiter: str | None = Field(default=None, pattern=r'^[^"\r\n]$')
     header_row: int | None = Field(default=None, ge=1, le=1000)
@@ -74,8 +78,30 @@ class Files(Model):
     synthetic: FilePlan = Field(default_factory=FilePlan)
 
 
+class TablePlan(Model):
+    """One of several linked tables."""
+
+    alias: str | None = Field(default=None, min_length=1)
+    key: str | None = None
+    """The column that tells its rows apart, and that other tables refer to."""
+    links: dict[str, str] = Field(default_factory=dict)
+    """From a column of this table to the table whose key it holds."""
+    time: str | Literal[False] | None = None
+    """The column that orders a person's rows. False if there is none, whatever the columns look like."""
+    lookup: bool = False
+    """Its rows belong to nobody, like a list of drugs or wards."""
+    release_name: str | None = None
+    """The table's name in the release, where that differs."""
+
+
 class Plan(Declaration):
     columns: dict[str, ColumnPlan] = Field(default_factory=dict)
+    """With linked tables, `table.column` is one table's column, and a bare name is that column in every table."""
+    tables: dict[str, TablePlan] = Field(default_factory=dict)
+    time: str | Literal[False] | None = None
+    """The column that orders a person's rows, in every table that has it and names no other."""
+    targets: tuple[str, ...] = ()
+    """Columns that the recipient will want to predict. Usefulness fits a model for each."""
     linkage: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     """Two disjoint sets of columns that an attacker might hold in separate tables."""
     distance: Literal["gower", "euclidean", "cosine", "hamming"] = "gower"
@@ -88,6 +114,8 @@ class Plan(Declaration):
     def _is_consistent(self) -> Self:
         if len({name_key(name) for name in self.columns}) < len(self.columns):
             raise ValueError("a column is listed twice, in different letter case or spacing")
+        if len({name_key(name) for name in self.tables}) < len(self.tables):
+            raise ValueError("a table is listed twice, in different letter case or spacing")
         people = [name for name, column in self.columns.items() if column.role == "person"]
         if len(people) > 1:
             raise ValueError(f"only one column can be the person, but {people[0]!r} and {people[1]!r} both are")
@@ -108,6 +136,13 @@ class Plan(Declaration):
         """The name under which a column of the plan appears in the tables and the evidence."""
         entry = self.entry(column)
         return self.columns.get(entry, ColumnPlan()).alias or entry
+
+    @property
+    def person(self) -> str | None:
+        return next((name for name, column in self.columns.items() if column.role == "person"), None)
+
+    def table(self, name: str) -> TablePlan:
+        return next((each for own, each in self.tables.items() if name_key(own) == name_key(name)), TablePlan())
 
     def amended(
         self, *, person: str | None = None, sensitive: Iterable[str] = (), holdout_statement: str | None = None
