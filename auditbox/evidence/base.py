@@ -20,8 +20,9 @@ class Model(BaseModel):
 Figure = Annotated[float, AfterValidator(lambda value: float(f"{value:.7g}") + 0.0)]
 """A measured number, kept to seven digits so that the last bits of a sum never reach the evidence."""
 
-FindingName = Literal["singling_out", "linkability", "inference", "membership", "copies", "reencoding", "identity"]
-Regime = Literal["residual", "naive", "synthetic_only"]
+FindingName = str
+"""An open set: a finding is whatever an analysis measures and a policy limits."""
+Regime = Literal["residual", "rehearsed", "naive", "synthetic_only"]
 Provenance = Literal["witnessed", "recorded", "declared", "unattested", "contradicted", "none"]
 Outcome = Literal["within_limit", "exceeds", "inconclusive", "not_tested", "not_applicable"]
 Verdict = Literal["within_limits", "exceeds", "inconclusive"]
@@ -30,6 +31,7 @@ STATEMENT = "This is evidence for a DPIA, not a legal determination."
 NO_HOLDOUT = "not tested — no holdout provided"
 REGIME_LABELS: dict[Regime, str] = {
     "residual": "residual (holdout-adjusted) risk",
+    "rehearsed": "residual (holdout-adjusted) risk, rehearsed",
     "naive": "naive risk — upper bound",
     "synthetic_only": "release alone — no score",
 }

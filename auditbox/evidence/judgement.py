@@ -6,6 +6,24 @@ from typing import Literal
 from auditbox.evidence.base import Figure, FindingName, Interval, Model, Outcome, Provenance, Regime, Verdict
 from auditbox.evidence.declaration import Declaration
 from auditbox.evidence.measurements import Count, Measure, Measurements
+from auditbox.evidence.repair import Repair
+
+
+class Circumstances(Model):
+    """What is known of a run apart from its data and its plan. Each default is the one that helps a release least."""
+
+    claimed: Provenance = "none"
+    """What the operator showed for the holdout, or for the rounds of a rehearsal, before the checks."""
+    before_generation: bool = False
+    """`split` recorded the operator's explicit word that no generator had seen the table."""
+    release_after_receipt: bool = False
+    """The release's file is not older than that receipt. For a repaired release, the original's file."""
+    rounds_run_here: bool = False
+    """auditbox itself ran the generator for every round of the rehearsal, giving it that round's people alone."""
+    sandbox_layers: tuple[str, ...] | None = None
+    """None for an unsealed measurement."""
+    repair: Repair | None = None
+    """How auditbox made this release from another. Its lean then stands in for the release's own."""
 
 
 class Finding(Model):
