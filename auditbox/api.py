@@ -10,7 +10,7 @@ from auditbox.errors import InputError
 from auditbox.evidence.judgement import Assessment
 from auditbox.evidence.plan import Plan, load_plan
 from auditbox.evidence.toml import parse_fields
-from auditbox.judging import DEFAULT, judge, load_policy
+from auditbox.judging import DEFAULT, Policy, judge, load_policy
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -18,12 +18,15 @@ if TYPE_CHECKING:
 Source: TypeAlias = "str | PathLike[str] | DataFrame"
 
 
+PlanSource: TypeAlias = str | PathLike[str] | dict[str, object] | Plan | None
+
+
 def measure(
     *,
     synthetic: Source,
     train: "Source | None" = None,
     holdout: "Source | None" = None,
-    plan: str | PathLike[str] | dict[str, object] | Plan | None = None,
+    plan: PlanSource = None,
     policy: str | PathLike[str] = DEFAULT,
     holdout_statement: str | None = None,
     person: str | None = None,
@@ -40,6 +43,22 @@ def measure(
         only = (only,)
     if unknown := set(only or ()) - set(parts := engine.parts()):
         raise InputError(f"`only` names {min(unknown)!r}; expected any of {', '.join(parts)}.")
+    plan, rules = prepared(plan, policy, person, sensitive, holdout_statement, seed)
+    study = load(synthetic=synthetic, train=train, holdout=holdout, plan=plan)
+    measurements = engine.measure(study, plan, seed=seed, only=only)
+    declared = plan.declaration()
+    return judge(measurements, declared, declared.provenance(has_holdout=holdout is not None), rules)
+
+
+def prepared(
+    plan: PlanSource,
+    policy: str | PathLike[str],
+    person: str | None,
+    sensitive: Iterable[str],
+    holdout_statement: str | None,
+    seed: int,
+) -> tuple[Plan, Policy]:
+    """The arguments that all the package's functions share, checked."""
     if seed < 0:
         raise InputError(f"Expected a seed of 0 or more, got {seed}.")
     rules = load_policy(policy)
@@ -47,8 +66,4 @@ def measure(
         plan = parse_fields(plan, Plan, "The plan")
     if not isinstance(plan, Plan):
         plan = load_plan(plan)
-    plan = plan.amended(person=person, sensitive=sensitive, holdout_statement=holdout_statement)
-    study = load(synthetic=synthetic, train=train, holdout=holdout, plan=plan)
-    measurements = engine.measure(study, plan, seed=seed, only=only)
-    declared = plan.declaration()
-    return judge(measurements, declared, declared.provenance(has_holdout=holdout is not None), rules)
+    return plan.amended(person=person, sensitive=sensitive, holdout_statement=holdout_statement), rules

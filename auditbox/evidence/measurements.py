@@ -7,6 +7,7 @@ from pydantic import Field
 from auditbox.evidence.base import Figure, FindingName, Interval, Model, Regime
 from auditbox.evidence.descriptive import Descriptive
 from auditbox.evidence.intake import Intake
+from auditbox.evidence.usefulness import Usefulness
 
 Quantity = Literal["risk", "advantage", "tpr_at_1pct_fpr", "tpr_at_0_1pct_fpr"]
 Standing = Literal["judged", "tripwire"]
@@ -45,6 +46,8 @@ class Measure(Model):
     """The same on the holdout; for membership, the false positive rate."""
     baseline: Figure | None = None
     """The same by chance."""
+    commonest: Figure | None = None
+    """For inference, the best rate of success of one guess for everyone."""
     member_people: int
     holdout_people: int = 0
     attempts: int | None = None
@@ -168,3 +171,4 @@ class Measurements(Model):
     reencoding: Reencoding | None = None
     planted: Planted | None = None
     descriptive: Descriptive | None = None
+    usefulness: Usefulness | None = None

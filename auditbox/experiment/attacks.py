@@ -27,6 +27,8 @@ class Trial:
     """The targets in the group, when it is not everyone."""
     witnesses: Rows | None = None
     """The release row behind each success, from which the driver columns are found."""
+    commonest: float | None = None
+    """The best rate of success of one guess for everyone."""
     exposes: Reason | None = None
     """What the annex says of those on whom it succeeds, if that is worth saying."""
 

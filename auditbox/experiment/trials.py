@@ -71,6 +71,7 @@ def measure_trial(experiment: Experiment, trial: Trial, tried: int = 1) -> Measu
         members=members.value,
         control=control.value if m else None,
         baseline=baseline.value,
+        commonest=trial.commonest,
         member_people=n,
         holdout_people=m,
         value=risk.interval(),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditbox.data.model import Codes, Flags
+from auditbox.data.model import MISSING, Codes, Flags
 from auditbox.evidence.base import because
 from auditbox.evidence.measurements import Standing
 from auditbox.experiment.attacks import Trial
@@ -56,10 +56,25 @@ def trials(view: View, name: str, secret: int, guesses: Codes) -> list[Trial]:
     baseline = guessed(view, secret, view.release[secret, view.any_release_rows()])
     declared = view.columns[secret].sensitive
     judged = declared or not view.has_secrets
-    found = [Trial("inference", name, success, baseline, (secret,), (), "judged" if judged else "tripwire")]
-    rare = shares[view.real[secret, view.targets]] < RARE_SHARE
+    trial = Trial("inference", name, success, baseline, (secret,), (), "judged" if judged else "tripwire")
+    found = [replace(trial, commonest=_best_single_guess(view, secret))]
+    # A blank is nobody's secret, and a handful of blanks would make a group too small ever to be within a limit.
+    truth = view.real[secret, view.targets]
+    rare = (shares[truth] < RARE_SHARE) & (truth != MISSING)
     if rare.any() and not rare.all():
         standing: Standing = "judged" if declared else "tripwire"
         exposes = because("exposed.guessed", column=view.columns[secret].name) if declared else None
-        found.append(replace(found[0], standing=standing, group="rare_values", among=rare, exposes=exposes))
+        found.append(replace(trial, standing=standing, group="rare_values", among=rare, exposes=exposes))
     return found
+
+
+def _best_single_guess(view: View, secret: int) -> float:
+    shares = frequencies(view, secret)
+    if view.columns[secret].values is None:
+        return float(shares.max())
+    place, under = ranks(view, secret)[1:], np.r_[0, np.cumsum(shares[1:])]
+    first, last = (
+        np.searchsorted(place, place - RANK_TOLERANCE),
+        np.searchsorted(place, place + RANK_TOLERANCE, "right"),
+    )
+    return float(np.max(under[last] - under[first], initial=shares[MISSING]))
