@@ -1,0 +1,35 @@
+"""What a rehearsal adds to the measurements: its size, and what ties the real release to its rounds."""
+
+from auditbox.evidence.base import Figure, Model, Reason
+
+
+class Tie(Model):
+    """One way in which the real release must look like the rounds' releases."""
+
+    check: str
+    """One of "closeness", "size" and "columns"."""
+    holds: bool
+    detail: Reason
+
+
+class Closeness(Model):
+    """One score of how close a release's rows, or people, are to the real ones."""
+
+    score: str
+    table: str | None = None
+    shift: Figure
+    """The real release's mean less the rounds', in standard deviations of the rounds' scores. Higher is closer."""
+    closest: Figure
+    """The share of the real release that is closer than 99 in 100 of the rounds' releases."""
+    p_value: Figure
+    """For being closer in either way, corrected for the number of scores."""
+
+
+class Rehearsal(Model):
+    """The procedure was measured on halves of the people, and the real release compared with what it made there."""
+
+    rounds: int
+    people: int
+    ties: tuple[Tie, ...]
+    closeness: tuple[Closeness, ...] = ()
+    """The figures behind the tie of that name."""
