@@ -141,6 +141,17 @@ def shared_words(columns: Sequence[Cells]) -> tuple[list[str], list[Codes]]:
     return words, [np.insert(part, 0, MISSING).take(c.codes) for part, c in zip(parts, columns, strict=True)]
 
 
+def stacked(columns: Sequence[Cells]) -> Cells:
+    """The rows of several columns, one after another."""
+    numbers = np.concatenate([column.numbers for column in columns])
+    codes, number, word = [], 1, 1 + len(numbers)
+    for column in columns:
+        lookup = np.r_[MISSING, number + np.arange(len(column.numbers)), word + np.arange(len(column.words))]
+        codes.append(lookup.astype(np.int32).take(column.codes))
+        number, word = number + len(column.numbers), word + len(column.words)
+    return Cells.of(numbers, [word for column in columns for word in column.words], np.concatenate(codes))
+
+
 def number_text(number: float) -> str:
     return str(int(number)) if number.is_integer() and abs(number) < 1e22 else f"{number:.15g}"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from auditbox.errors import InputError
 
 if TYPE_CHECKING:
-    from auditbox.evidence.intake import Intake
+    from auditbox.data.formats.raw import RawColumn
+    from auditbox.evidence.intake import Intake, Status
 
 Codes = NDArray[np.int32]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Rows = NDArray[np.intp]
+Kind = Literal["number", "date", "boolean", "category"]
 
 MISSING = 0
 """The code of a missing value in every column."""
@@ -38,6 +40,10 @@ class Column:
     """The plan's matching radius."""
     steps: Floats | None = None
     """Where the plan gives an `order`, each code's position in it, with NaN for `MISSING` and unlisted values."""
+    labels: Sequence[str] = ()
+    """For categories, the folded text of each code, with "" for `MISSING`."""
+    dated: bool = False
+    """The `values` are days since 1970."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +54,33 @@ class Table:
     """Shape (columns, rows), C-contiguous."""
     person: Codes
     """Whose each row is. Numbers are shared by the training file and the holdout, so one in both is an overlap.
-    With no person column, and in the release, each row has a number of its own."""
+    The release counts its own people from 0. In a file with no person column each row has a number of its own."""
 
     @property
     def rows(self) -> int:
         return len(self.person)
+
+
+@dataclass(frozen=True, eq=False)
+class CodedColumn:
+    """A column with its rows in each file, apart from the attacked ones."""
+
+    column: Column
+    train: Codes
+    release: Codes
+    holdout: Codes | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ReleasedColumn:
+    """A column as the release's file holds it, whatever became of it. Its rows are those of `Aligned.release`."""
+
+    raw: "RawColumn"
+    name: str
+    """As the evidence prints it."""
+    status: "Status"
+    attacked_as: tuple[int, ...] = ()
+    """Its places among `Aligned.columns`: one, none, or several for numbers that were written in one cell."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +115,44 @@ class Aligned:
     them with the real ones. Until then every real row would look distant, so nothing may be measured."""
     name: str | None = None
     """As the evidence prints it, when it is one of several linked tables."""
+    originals: Mapping[int, CodedColumn] = field(default_factory=dict)
+    """The columns whose real values were rounded, banded or recoded to meet the release's, with those values as they
+    were. The release is given in the real units, and in the real labels where one of its own stands for just one."""
+    excluded: tuple[CodedColumn, ...] = ()
+    """The released columns that the plan excludes, on one footing as far as they go. They are only tripwires."""
+    released: tuple[ReleasedColumn, ...] = ()
+    """Every column of the release, in its file's order."""
+
+    def original(self, c: int) -> CodedColumn:
+        """Column `c` with the real values as they were before any was put on the release's footing."""
+        holdout = self.holdout.codes[c] if self.holdout else None
+        return self.originals.get(c) or CodedColumn(
+            self.columns[c], self.train.codes[c], self.release.codes[c], holdout
+        )
+
+    def with_excluded(self) -> "Aligned":
+        """With the excluded columns after the attacked ones."""
+
+        def widened(table: Table, part: str) -> Table:
+            return replace(table, codes=np.vstack([table.codes, *(getattr(each, part) for each in self.excluded)]))
+
+        return replace(
+            self,
+            columns=(*self.columns, *(each.column for each in self.excluded)),
+            train=widened(self.train, "train"),
+            release=widened(self.release, "release"),
+            holdout=self.holdout and widened(self.holdout, "holdout"),
+            excluded=(),
+        )
 
     def without_holdout(self) -> "Aligned":
-        return replace(self, holdout=None, identifiers=tuple(replace(each, holdout=None) for each in self.identifiers))
+        return replace(
+            self,
+            holdout=None,
+            identifiers=tuple(replace(each, holdout=None) for each in self.identifiers),
+            originals={c: replace(each, holdout=None) for c, each in self.originals.items()},
+            excluded=tuple(replace(each, holdout=None) for each in self.excluded),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,9 +163,11 @@ class Study:
     """Empty with the release alone. A person has the same number in every table."""
     intake: "Intake"
     fingerprints: dict[str, str]
-    """By "train", "holdout" and "release": a SHA-256 of the content, however it was saved."""
+    """By "train", "holdout", "release", "also_released_1" and so on: a SHA-256 of the content, however it was saved."""
     with_earlier_releases: tuple[Aligned, ...] = ()
     """The same tables, with the release joined by those that the recipient already has."""
+    sketches: tuple[str, ...] = ()
+    """For each training table, what lets a later run tell that it holds much the same people."""
 
     def without_holdout(self) -> "Study":
         return self.changed(Aligned.without_holdout)

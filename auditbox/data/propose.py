@@ -5,6 +5,8 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import tomlkit
+
 from auditbox.data.formats.raw import counted
 from auditbox.data.formats.reading import Part, Source
 from auditbox.data.loading import read_files, typed_fields
@@ -107,11 +109,11 @@ def _questions(answers: Model, questions: Mapping[str, tuple[str, object]]) -> I
     stated = answers.model_dump(exclude_defaults=True)
     for key, (question, example) in questions.items():
         yield _comment(question)
-        yield f"{key} = {_toml(stated[key])}\n" if key in stated else f"# {key} = {_toml(example)}\n"
+        yield f"{_setting(key, stated[key])}\n" if key in stated else f"# {_setting(key, example)}\n"
 
 
 def _stated(model: Model, but: set[str]) -> Iterator[str]:
-    return (f"{key} = {_toml(value)}" for key, value in model.model_dump(exclude_defaults=True, exclude=but).items())
+    return (_setting(key, value) for key, value in model.model_dump(exclude_defaults=True, exclude=but).items())
 
 
 def _files(files: Mapping[Part, File], plan: Plan) -> Iterator[str]:
@@ -134,7 +136,7 @@ def _column(field: Field, plan: Plan, is_person: bool, has_release: bool) -> Ite
         facts.append(f"only in {PART_NAMES[next(iter(field.cells))]}")
     if is_person:
         facts.append("its values repeat, so people seem to have several rows")
-    yield f"[columns.{_toml(plan.entry(field.header))}]"
+    yield f"[columns.{tomlkit.string(plan.entry(field.header)).as_string()}]"
     yield _comment("; ".join(facts) + ".")
     yield from (_comment(f"To settle: {doubt}") for doubt in field.doubts)
     if field.plan.role is None and _SENSITIVE.search(header_words(field.header)) and _guess(field) == "other":
@@ -143,7 +145,7 @@ def _column(field: Field, plan: Plan, is_person: bool, has_release: bool) -> Ite
         yield '# role = "sensitive"'
     else:
         role = "person" if is_person else _guess(field)
-        yield f"{'# ' * (role == field.role and field.plan.role is None)}role = {_toml(role)}"
+        yield "# " * (role == field.role and field.plan.role is None) + _setting("role", role)
     yield from (*_stated(field.plan, but={"role"}), "")
 
 
@@ -162,14 +164,8 @@ def _printable(text: str) -> str:
     return "".join(c if c.isprintable() else f"\\u{ord(c):04X}" if c <= "\uffff" else f"\\U{ord(c):08X}" for c in text)
 
 
-def _toml(value: object) -> str:
-    match value:
-        case str():
-            return '"' + _printable(value.replace("\\", "\\\\").replace('"', '\\"')) + '"'
-        case bool():
-            return str(value).lower()
-        case list() | tuple():
-            return f"[{', '.join(map(_toml, value))}]"
-        case dict():
-            return f"{{ {', '.join(f'{_toml(key)} = {_toml(item)}' for key, item in value.items())} }}"
-    return str(value)
+def _setting(key: str, value: object) -> str:
+    if isinstance(value, dict):
+        entries, value = value, tomlkit.inline_table()
+        value.update(entries)
+    return tomlkit.dumps({key: value}).rstrip()

@@ -5,6 +5,19 @@ from typing import Literal
 from auditbox.evidence.base import Model
 from auditbox.evidence.plan import Role
 
+Status = Literal["attacked", "searched", "made_up", "derived", "constant", "excluded", "not_released", "untested"]
+"""What became of a column.
+
+attacked      compared with the real one by every attack
+searched      an identifier or text, searched for real values
+made_up       shown to owe nothing to the real data
+derived       only in the release, where it follows from attacked columns
+constant      one value or none in the release
+excluded      by the plan, with a reason; still searched as a tripwire
+not_released  only in the real files, or empty or blanked out in the release
+untested      released, and none of the above
+"""
+
 
 class FileRead(Model):
     format: str
@@ -26,12 +39,17 @@ class ColumnRead(Model):
     notes: tuple[str, ...] = ()
     constant: bool = False
     """One value or none in every file. It can tell nothing about anyone, so it counts as tested without an attack."""
+    status: Status | None = None
+    """None in evidence of ruleset 1."""
+    reason: str | None = None
+    """The plan's reason for excluding it."""
 
 
 class Intake(Model):
     release: FileRead
     train: FileRead | None = None
     holdout: FileRead | None = None
+    also_released: tuple[FileRead, ...] = ()
     columns: tuple[ColumnRead, ...]
     person_column: str | None = None
     undeclared_repeats: tuple[str, ...] = ()

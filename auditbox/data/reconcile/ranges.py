@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from auditbox.data.cells import Cells
 from auditbox.data.formats.raw import counted
 from auditbox.data.model import Flags, Floats
 from auditbox.data.reconcile.rounding import apply_rounding
@@ -86,10 +87,13 @@ def _apply_bands(field: Field) -> bool:
 
     upward = min((True, False), key=misfit)
     middles = _middles(ordered, field.first.numbers)
-    for part, cells in list(field.cells.items()):
+
+    def in_bands(cells: Cells, parsed: Floats | None = None) -> Cells:
         index = _band_index(ordered, cells.numbers, upward)
-        parsed = middles[labelled] if part == "release" else None
-        field.cells[part] = cells.rewritten(numbers=np.where(index < 0, cells.numbers, middles[index]), parsed=parsed)
+        return cells.rewritten(numbers=np.where(index < 0, cells.numbers, middles[index]), parsed=parsed)
+
+    field.rewrite_real(in_bands)
+    field.cells["release"] = in_bands(release, middles[labelled])
     field.note(f"generalised in the release; the real values were put in the same {counted(len(ordered), 'range')}")
     return True
 
@@ -126,8 +130,13 @@ def _place_words(field: Field) -> None:
             places[word] = numbers[-1] + step + nudge
         else:
             places[word] = band.high - nudge if np.isinf(band.low) else band.low + nudge
+
+    def placed(cells: Cells) -> Cells:
+        return cells.rewritten(parsed=np.array([places[word] for word in cells.words]))
+
     for part, cells in list(field.cells.items()):
         if cells.words:
-            field.cells[part] = cells.rewritten(parsed=np.array([places[word] for word in cells.words]))
+            field.cells[part] = placed(cells)
             rows = counted(int(cells.word_counts.sum()), "cell")
             field.note(f"{rows} of text in {PART_NAMES[part]} kept as values apart from the {field.kind}s")
+    field.originals = {part: placed(cells) for part, cells in field.originals.items()}

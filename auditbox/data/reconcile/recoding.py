@@ -189,4 +189,4 @@ def _by_prefix(mismatch: Mismatch) -> dict[str, str]:
 
 
 def _rewrite(field: Field, labels: Mapping[str, str]) -> None:
-    field.cells = {part: c if part == "release" else c.relabelled(labels) for part, c in field.cells.items()}
+    field.rewrite_real(lambda cells: cells.relabelled(labels))

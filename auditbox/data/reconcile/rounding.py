@@ -36,9 +36,7 @@ def apply_rounding(field: Field) -> None:
     # The two-sample Kolmogorov-Smirnov bound at about 1%.
     if fits and min(fits)[0] <= _MISFIT + 1.63 * (1 / train.filled + 1 / release.filled) ** 0.5:
         how, rounding = found[min(fits)[1]]
-        for part, cells in list(field.cells.items()):
-            if part != "release":
-                field.cells[part] = cells.rewritten(numbers=rounding(cells.numbers))
+        field.rewrite_real(lambda cells: cells.rewritten(numbers=rounding(cells.numbers)))
         field.note(f"{how} in the release; the real values were treated likewise")
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from auditbox.data.cells import Cells, shared_words
 from auditbox.data.formats.reading import Part
-from auditbox.data.model import MISSING, Codes, Column, Floats
+from auditbox.data.model import MISSING, CodedColumn, Codes, Column, Floats
 from auditbox.data.values.fields import Field
 from auditbox.data.values.precision import shared_numbers, single
 from auditbox.data.values.typed import label_value
@@ -23,6 +23,9 @@ class Coded:
     codes: dict[Part, Codes]
     labels: Sequence[str] | Floats
     """What codes 1 and up stand for."""
+
+    def apart(self) -> CodedColumn:
+        return CodedColumn(self.column, self.codes["train"], self.codes["release"], self.codes.get("holdout"))
 
 
 def code(field: Field, cells: Mapping[Part, Cells] | None = None) -> Coded:
@@ -43,6 +46,8 @@ def code(field: Field, cells: Mapping[Part, Cells] | None = None) -> Coded:
         quasi_identifier=field.plan.role == "quasi-identifier",
         radius=field.plan.radius,
         steps=_steps(field, labels),
+        labels=() if isinstance(labels, np.ndarray) else ["", *labels],
+        dated=values is not None and field.kind == "date",
     )
     return Coded(column, dict(zip(cells, codes, strict=True)), labels)
 

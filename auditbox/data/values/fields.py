@@ -3,17 +3,16 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 from auditbox.data.cells import Cells, skeleton
 from auditbox.data.formats.reading import Part
+from auditbox.data.model import Kind
 from auditbox.data.values.spelling import File, Reading
 from auditbox.errors import InputError
+from auditbox.evidence.intake import Status
 from auditbox.evidence.plan import ColumnPlan, Plan, Role, name_key
-
-Kind = Literal["number", "date", "boolean", "category"]
 
 _INDEX_HEADER = re.compile(r"|unnamed: 0|__index_level_0__|\.\.\.1")
 
@@ -33,6 +32,11 @@ class Field:
     notes: list[str] = field(default_factory=list)
     doubts: list[InputError] = field(default_factory=list)
     """Raised only if the column is compared."""
+    status: Status = "untested"
+    originals: dict[Part, Cells] = field(default_factory=dict)
+    """The real files' cells from before they were put on the release's footing, if that changed them."""
+    unpaired: InputError | None = None
+    """The refusal that stands unless a decoder pairs the release's labels with the real ones."""
 
     @property
     def real(self) -> list[Cells]:
@@ -47,12 +51,22 @@ class Field:
     def is_index(self) -> bool:
         return bool(_INDEX_HEADER.fullmatch(name_key(next(iter(self.readings.values())).raw.header)))
 
+    def rewrite_real(self, change: Callable[[Cells], Cells]) -> None:
+        """Changes the training file and the holdout alike, and keeps what they held."""
+        real: dict[Part, Cells] = {part: cells for part, cells in self.cells.items() if part != "release"}
+        self.originals = self.originals or real
+        self.cells = self.cells | {part: change(cells) for part, cells in real.items()}
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
 
     def refusal(self, part: Part, cause: str) -> InputError:
         return InputError(f"{self.readings[part].file.table.origin.name}: the column {self.header!r} {cause}.")
+
+
+def person_field(fields: Sequence[Field]) -> Field | None:
+    return next((field for field in fields if field.role == "person"), None)
 
 
 def align(files: Mapping[Part, File], plan: Plan, *, check_plan: bool = True) -> list[Field]:
@@ -62,7 +76,7 @@ def align(files: Mapping[Part, File], plan: Plan, *, check_plan: bool = True) ->
     for part, file in files.items():
         readings = _keyed(file)
         if part == "release":
-            readings = _renamed(readings, renamed, file)
+            readings = _renamed(readings, renamed, file, check_plan)
         for key, known in _paired(list(readings), list(fields)).items():
             reading = readings[key]
             header = reading.raw.header.strip() or key or "(index)"
@@ -86,9 +100,9 @@ def _keyed(file: File) -> dict[str, Reading]:
     return readings
 
 
-def _renamed(readings: dict[str, Reading], renamed: Mapping[str, str], file: File) -> dict[str, Reading]:
+def _renamed(readings: dict[str, Reading], renamed: Mapping[str, str], file: File, check: bool) -> dict[str, Reading]:
     result = {renamed.get(key, key): reading for key, reading in readings.items()}
-    absent = [key for key in renamed if key not in readings]
+    absent = [key for key in renamed if check and key not in readings]
     if absent or len(result) < len(readings):
         cause = f"has no column {absent[0]!r}" if absent else "has a column under both its real name and its new one"
         raise InputError(f"{file.table.origin.name} {cause}; correct release_name in the plan.")
