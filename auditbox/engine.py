@@ -35,10 +35,12 @@ def measure(
     annex: Path | None = None,
     only: Collection[str] | None = None,
     plant: bool = True,
+    keep_holdout: bool = False,
 ) -> Measurements:
     """Attack the release, with the holdout as the control unless a check contradicts it.
 
-    `only` names some of `parts()`. Without `plant`, nothing shows that the attacks work, so nothing can pass.
+    `only` names some of `parts()`. Without `plant`, nothing shows that the attacks work, so nothing can pass. With
+    `keep_holdout` the checks are reported, and it is the caller who acts on them.
     """
     if not study.tables:
         return Measurements(regime="synthetic_only", intake=study.intake)
@@ -49,7 +51,7 @@ def measure(
         study = pair_labels(study, seed)
         experiments = set_up(study, plan, seed)
         checks = check_holdout(experiments, part_of(progress, 0, _CHECKING))
-        if any(check.contradicts for check in checks):
+        if not keep_holdout and any(check.contradicts for check in checks):
             study = study.without_holdout()
             experiments = set_up(study, plan, seed)
         found, planted, described = _attack(experiments, analyses, only, plant, part_of(progress, _CHECKING, 1))

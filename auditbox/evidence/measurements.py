@@ -7,6 +7,7 @@ from pydantic import Field
 from auditbox.evidence.base import Figure, FindingName, Interval, Model, Regime
 from auditbox.evidence.descriptive import Descriptive
 from auditbox.evidence.intake import Intake
+from auditbox.evidence.rehearsal import Rehearsal
 from auditbox.evidence.usefulness import Usefulness
 
 Quantity = Literal["risk", "advantage", "tpr_at_1pct_fpr", "tpr_at_0_1pct_fpr"]
@@ -95,6 +96,8 @@ class Count(Model):
     """The share of `people` given away beyond chance."""
     holdout_people: int | None = None
     holdout_observed: int | None = None
+    rounds: int | None = None
+    """Set when the count is the mean over a rehearsal's pairs of rounds, and not the real release's."""
     detectable: int | None = None
     """The fewest copied people that this test would have told from chance nine times in ten."""
     drivers: tuple[str, ...] = ()
@@ -172,3 +175,4 @@ class Measurements(Model):
     planted: Planted | None = None
     descriptive: Descriptive | None = None
     usefulness: Usefulness | None = None
+    rehearsal: Rehearsal | None = None
