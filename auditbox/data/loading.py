@@ -63,42 +63,47 @@ def study_of(
     earlier: Sequence[File] = (),
     people: Mapping[Part, Codes] | None = None,
     check_plan: bool = True,
+    name: str | None = None,
 ) -> Study:
     """One table's study. The files are not changed, so they can serve again with another release.
 
     `people` says whose each row is, in place of the plan's person column. Its "release" runs on through the rows of the
-    `earlier` releases.
+    `earlier` releases. A `name` makes it one of several linked tables: it goes before each column's, and the table may
+    have nothing to compare.
     """
-    fields = typed_fields(files, plan, check_plan=check_plan and "train" in files)
+    fields = typed_fields(files, plan, check_plan=check_plan and "train" in files, table=name)
     fingerprints: dict[str, str] = dict(zip(files, each(partial(fingerprint, fields), files), strict=True))
     if "train" not in files:
         for field in fields:
             field.status = first_status(field)
         return Study((), intake_of(files, fields, {}), fingerprints)
-    if fingerprints["train"] == fingerprints.get("holdout"):
+    if name is None and fingerprints["train"] == fingerprints.get("holdout"):
         raise InputError(
             f"{files['holdout'].table.origin.name} holds the same rows as the training file, so one file was given "
             "twice; the holdout must be real people whom the generator never saw."
         )
     releases = [_reconciled(files, fields)]
+    if name is None:
+        _check_something_is_attacked(files["release"], releases[0])
     for number, file in enumerate(earlier, 1):
         theirs = {**files, "release": file}
-        fields = typed_fields(theirs, plan, check_plan=False)
+        fields = typed_fields(theirs, plan, check_plan=False, table=name)
         fingerprints[f"also_released_{number}"] = fingerprint(fields, "release")
         releases.append(_reconciled(theirs, fields))
     rows = [file.table.rows for file in (files["release"], *earlier)]
     people = people or _people(files, releases, rows)
-    together = (_coded(joined(releases, rows), people),) if earlier else ()
+    together = (_coded(joined(releases, rows), people, name),) if earlier else ()
     people = {**people, "release": people["release"][: rows[0]]}
-    table = _coded(releases[0], people, files["release"])
+    table = _coded(releases[0], people, name, files["release"])
     intake = intake_of(files, releases[0], people).model_copy(update={"also_released": tuple(map(file_read, earlier))})
     return Study((table,), intake, fingerprints, together)
 
 
-def typed_fields(files: Mapping[Part, File], plan: Plan, *, check_plan: bool) -> list[Field]:
+def typed_fields(files: Mapping[Part, File], plan: Plan, *, check_plan: bool, table: str | None = None) -> list[Field]:
     """The columns of all files, each with its type, its values and its role."""
     fields = align(files, plan, check_plan=check_plan)
     for field in fields:
+        field.name = field.name if table is None else f"{table}.{field.name}"
         set_values(field, (*plan.missing, *field.plan.missing))
         set_role(field)
     return fields
@@ -113,7 +118,10 @@ def _reconciled(files: Mapping[Part, File], fields: Sequence[Field]) -> list[Fie
                 f"{file.table.origin.name} lacks the column{'s' * (len(lacking) > 1)} {', '.join(lacking)}; "
                 "the training file and the holdout must be cut from one table."
             )
-    fields = reconcile(fields)
+    return reconcile(fields)
+
+
+def _check_something_is_attacked(release: File, fields: Sequence[Field]) -> None:
     if not any(field.status == "attacked" for field in fields):
         shared = any("train" in field.cells and "release" in field.cells for field in fields)
         cause = (
@@ -121,8 +129,7 @@ def _reconciled(files: Mapping[Part, File], fields: Sequence[Field]) -> list[Fie
             if shared
             else "; check that they are the right files, or give release_name for each column in the plan."
         )
-        raise InputError(f"{files['release'].table.origin.name} and the training file have no column in common{cause}")
-    return fields
+        raise InputError(f"{release.table.origin.name} and the training file have no column in common{cause}")
 
 
 def _people(files: Mapping[Part, File], releases: Sequence[Sequence[Field]], rows: Sequence[int]) -> dict[Part, Codes]:
@@ -137,7 +144,9 @@ def _people(files: Mapping[Part, File], releases: Sequence[Sequence[Field]], row
     return people | {"release": np.concatenate(released)}
 
 
-def _coded(fields: Sequence[Field], people: Mapping[Part, Codes], release: File | None = None) -> Aligned:
+def _coded(
+    fields: Sequence[Field], people: Mapping[Part, Codes], name: str | None, release: File | None = None
+) -> Aligned:
     searched = echoes.identifiers(fields)
     for field, _ in searched:
         if field.status == "untested":
@@ -146,7 +155,14 @@ def _coded(fields: Sequence[Field], people: Mapping[Part, Codes], release: File 
     field_of = dict(zip(each(code, attacked), attacked, strict=True))
     columns = in_content_order(list(field_of))
     attacked = [field_of[column] for column in columns]
-    tables = {part: Table(np.stack([c.codes.pop(part) for c in columns]), whose) for part, whose in people.items()}
+    person = person_field(fields)
+    keys = {part: codes - 1 for part, codes in code(person).codes.items()} if person else {}
+    tables = {}
+    for part, whose in people.items():
+        codes = np.empty((len(columns), len(whose)), np.int32)
+        for row, column in zip(codes, columns, strict=True):
+            row[:] = column.codes.pop(part)
+        tables[part] = Table(codes, whose, keys=keys.get(part))
     return Aligned(
         columns=tuple(column.column for column in columns),
         train=tables["train"],
@@ -154,6 +170,7 @@ def _coded(fields: Sequence[Field], people: Mapping[Part, Codes], release: File 
         holdout=tables.get("holdout"),
         identifiers=tuple(identifier for _, identifier in searched),
         unpaired={c: field.unpaired for c, field in enumerate(attacked) if field.unpaired},
+        name=name,
         originals={c: code(field, in_real_terms(field)).apart() for c, field in enumerate(attacked) if field.originals},
         excluded=tuple(code(f).apart() for f in fields if is_tripwire(f) and f.cells.keys() == people.keys()),
         released=_released(release, fields, attacked) if release else (),

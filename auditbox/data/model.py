@@ -55,6 +55,10 @@ class Table:
     person: Codes
     """Whose each row is. Numbers are shared by the training file and the holdout, so one in both is an overlap.
     The release counts its own people from 0. In a file with no person column each row has a number of its own."""
+    parents: Rows | None = None
+    """Each row's place in the table that `Aligned.parent` names, or -1."""
+    keys: Codes | None = None
+    """Each row's person key, in one sorted dictionary for the real files and the release; -1 if it is blank."""
 
     @property
     def rows(self) -> int:
@@ -115,6 +119,10 @@ class Aligned:
     them with the real ones. Until then every real row would look distant, so nothing may be measured."""
     name: str | None = None
     """As the evidence prints it, when it is one of several linked tables."""
+    time: str | None = None
+    """The name of the column that orders a person's rows."""
+    parent: str | None = None
+    """The name of the table that its rows hang from."""
     originals: Mapping[int, CodedColumn] = field(default_factory=dict)
     """The columns whose real values were rounded, banded or recoded to meet the release's, with those values as they
     were. The release is given in the real units, and in the real labels where one of its own stands for just one."""
@@ -168,10 +176,12 @@ class Study:
     """The same tables, with the release joined by those that the recipient already has."""
     sketches: tuple[str, ...] = ()
     """For each training table, what lets a later run tell that it holds much the same people."""
+    bare: tuple[Aligned, ...] = ()
+    """Tables of people's rows with only keys and identifiers. They are attacked only on the view of whole people."""
 
     def without_holdout(self) -> "Study":
         return self.changed(Aligned.without_holdout)
 
     def changed(self, change: Callable[[Aligned], Aligned]) -> "Study":
-        tables, joined = (tuple(map(change, some)) for some in (self.tables, self.with_earlier_releases))
-        return replace(self, tables=tables, with_earlier_releases=joined)
+        tables, joined, bare = (tuple(map(change, x)) for x in (self.tables, self.with_earlier_releases, self.bare))
+        return replace(self, tables=tables, with_earlier_releases=joined, bare=bare)

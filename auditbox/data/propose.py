@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import tomlkit
@@ -11,7 +11,7 @@ from auditbox.data.formats.raw import counted
 from auditbox.data.formats.reading import Part, Source
 from auditbox.data.loading import read_files, typed_fields
 from auditbox.data.roles import has_undeclared_repeats, header_words
-from auditbox.data.values.fields import Field
+from auditbox.data.values.fields import Field, person_field
 from auditbox.data.values.spelling import File
 from auditbox.data.values.typed import PART_NAMES
 from auditbox.errors import InputError
@@ -88,64 +88,83 @@ def propose_plan(*, train: Source, synthetic: "Source | None", plan: Plan, scrat
     fields = typed_fields(files, plan, check_plan=True)
     if synthetic is not None and not any(len(field.cells) > 1 for field in fields):
         raise InputError(f"{files['release'].table.origin.name} and the training file have no column in common.")
-    person = None
-    if not any(field.role == "person" for field in fields):
-        person = max(filter(has_undeclared_repeats, fields), key=lambda field: field.first.distinct, default=None)
-    lines = [
+    return as_text([*heading(plan, files), *column_lines(fields, plan, synthetic is not None)])
+
+
+def as_text(lines: Iterable[str]) -> str:
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
+
+
+def heading(plan: Plan, files: Mapping[Part, File]) -> list[str]:
+    """Everything above the columns, but for the plan's tables."""
+    return [
         _INTRODUCTION,
         *_questions(plan, _RELEASE),
-        *_stated(plan, but={*_RELEASE, "generator", "files", "columns"}),
+        *_stated(plan, but={*_RELEASE, "generator", "files", "tables", "columns"}),
         "",
         "[generator]",
         *_questions(plan.generator, _GENERATOR),
         *_files(files, plan),
         _ROLES,
-        *(line for field in fields for line in _column(field, plan, field is person, synthetic is not None)),
     ]
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
+
+
+def column_lines(fields: Sequence[Field], plan: Plan, has_release: bool, table: str | None = None) -> list[str]:
+    """A section for each column. Those of a linked `table` are called "table.column"."""
+    person = None
+    if table is None and person_field(fields) is None:
+        person = max(filter(has_undeclared_repeats, fields), key=lambda field: field.first.distinct, default=None)
+    lines = []
+    for field in fields:
+        entry = plan.entry(field.header if table is None else f"{table}.{field.header}")
+        lines += [section("columns", entry), *_column(field, field is person, has_release)]
+    return lines
+
+
+def section(group: str, name: str) -> str:
+    return f"[{group}.{tomlkit.string(name).as_string()}]"
 
 
 def _questions(answers: Model, questions: Mapping[str, tuple[str, object]]) -> Iterator[str]:
     stated = answers.model_dump(exclude_defaults=True)
     for key, (question, example) in questions.items():
-        yield _comment(question)
-        yield f"{_setting(key, stated[key])}\n" if key in stated else f"# {_setting(key, example)}\n"
+        yield comment(question)
+        yield f"{setting(key, stated[key])}\n" if key in stated else f"# {setting(key, example)}\n"
 
 
 def _stated(model: Model, but: set[str]) -> Iterator[str]:
-    return (_setting(key, value) for key, value in model.model_dump(exclude_defaults=True, exclude=but).items())
+    return (setting(key, value) for key, value in model.model_dump(exclude_defaults=True, exclude=but).items())
 
 
 def _files(files: Mapping[Part, File], plan: Plan) -> Iterator[str]:
     read = {file.table.origin.section: (part, file.table) for part, file in files.items()}
-    yield _comment(
+    yield comment(
         "How to read each file. If one is misread, or a message asks for it, set sheet, table, encoding, delimiter, "
         "header_row, decimal or date_order here."
     )
-    for section, settings in plan.files:
-        yield f"[files.{section}]"
-        if section in read:
-            _, table = read[section]
-            yield _comment(f"Read as {'; '.join([table.format, counted(table.rows, 'row'), *table.notes])}.")
+    for name, settings in plan.files:
+        yield f"[files.{name}]"
+        if name in read:
+            _, table = read[name]
+            yield comment(f"Read as {'; '.join([table.format, counted(table.rows, 'row'), *table.notes])}.")
         yield from (*_stated(settings, but=set()), "")
 
 
-def _column(field: Field, plan: Plan, is_person: bool, has_release: bool) -> Iterator[str]:
+def _column(field: Field, is_person: bool, has_release: bool) -> Iterator[str]:
     facts = [f"{field.kind.capitalize()}, {counted(field.first.distinct, 'different value')}", *field.notes]
     if has_release and len(field.cells) == 1:
         facts.append(f"only in {PART_NAMES[next(iter(field.cells))]}")
     if is_person:
         facts.append("its values repeat, so people seem to have several rows")
-    yield f"[columns.{tomlkit.string(plan.entry(field.header)).as_string()}]"
-    yield _comment("; ".join(facts) + ".")
-    yield from (_comment(f"To settle: {doubt}") for doubt in field.doubts)
+    yield comment("; ".join(facts) + ".")
+    yield from (comment(f"To settle: {doubt}") for doubt in field.doubts)
     if field.plan.role is None and _SENSITIVE.search(header_words(field.header)) and _guess(field) == "other":
         # A guessed secret would narrow the verdict to itself, so it is offered and not set.
-        yield _comment("Its name suggests a secret. If it is one, remove the # below, and mark every other secret too.")
+        yield comment("Its name suggests a secret. If it is one, remove the # below, and mark every other secret too.")
         yield '# role = "sensitive"'
     else:
         role = "person" if is_person else _guess(field)
-        yield "# " * (role == field.role and field.plan.role is None) + _setting("role", role)
+        yield "# " * (role == field.role and field.plan.role is None) + setting("role", role)
     yield from (*_stated(field.plan, but={"role"}), "")
 
 
@@ -156,7 +175,7 @@ def _guess(field: Field) -> Role:
     return "quasi-identifier" if _QUASI_IDENTIFIER.search(name) else "other"
 
 
-def _comment(text: str) -> str:
+def comment(text: str) -> str:
     return textwrap.fill(_printable(text), 116, initial_indent="# ", subsequent_indent="# ", break_on_hyphens=False)
 
 
@@ -164,7 +183,7 @@ def _printable(text: str) -> str:
     return "".join(c if c.isprintable() else f"\\u{ord(c):04X}" if c <= "\uffff" else f"\\U{ord(c):08X}" for c in text)
 
 
-def _setting(key: str, value: object) -> str:
+def setting(key: str, value: object) -> str:
     if isinstance(value, dict):
         entries, value = value, tomlkit.inline_table()
         value.update(entries)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from auditbox.evidence.base import Model
+from auditbox.evidence.linked import TableRead
 from auditbox.evidence.plan import Role
 
 Status = Literal["attacked", "searched", "made_up", "derived", "constant", "excluded", "not_released", "untested"]
@@ -54,3 +55,5 @@ class Intake(Model):
     person_column: str | None = None
     undeclared_repeats: tuple[str, ...] = ()
     """Identifier columns whose values repeat in the real files although no person column was declared."""
+    tables: tuple[TableRead, ...] = ()
+    """Empty for a single table."""
