@@ -4,6 +4,7 @@ Every later version must open them, so a released version's folder is never made
 and the keys protect nothing.
 """
 
+import gzip
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +14,8 @@ from auditbox.controls.hospital import patients
 from tests.cli.office import auditbox
 
 STORED = Path(__file__).with_name("stored")
+COLUMNS = ["age", "sex", "district", "admitted", "diagnosis"]
+BEFORE_GENERATION = ()
 
 
 def run(*arguments):
@@ -29,9 +32,8 @@ def store(folder, scratch):
     run("init", *there, "--identity", "reviewer@example.org")
     run("key", "trust", scratch / "W2" / "allowed_signers", *here)
 
-    columns = ["age", "sex", "district", "admitted", "diagnosis"]
-    patients(400, seed=1)[columns].to_csv(scratch / "real.csv", index=False)
-    patients(200, seed=2)[columns].to_csv(folder / "release.csv", index=False)
+    patients(400, seed=1)[COLUMNS].to_csv(scratch / "real.csv", index=False)
+    patients(200, seed=2)[COLUMNS].to_csv(folder / "release.csv", index=False)
     run("split", scratch / "real.csv", *here, "--out", folder)
     run("sign", folder / "receipt", *there, *signers)
 
@@ -44,11 +46,50 @@ def store(folder, scratch):
     run("run", *here, *files, *holdout, "--plan", folder / "plan.toml", "--out", folder / "bundle")
     run("sign", folder / "bundle", *there, *signers, "--decision", "reject", "--comment", "Too few people to tell.")
 
-    shutil.rmtree(folder / "workspace" / "receipts")  # it holds this machine's paths
-    (folder / "workspace" / "lock").unlink(missing_ok=True)
+    tidy(folder / "workspace")
+
+
+def store_verdicts(folder, scratch):
+    """A second workspace, with every verdict and regime, and runs on other data between those on its split."""
+    here, there = ("--workspace", folder / "workspace"), ("--workspace", scratch / "W2")
+    signers = ("--signers", folder / "workspace" / "allowed_signers")
+    run("init", *here, "--identity", "dpo@example.org")
+    run("init", *there, "--identity", "reviewer@example.org")
+    run("key", "trust", scratch / "W2" / "allowed_signers", *here)
+
+    for name, people, seed in (("real", 3000, 3), ("release", 1500, 4), ("others", 200, 5), ("alone", 200, 6)):
+        patients(people, seed)[COLUMNS].to_csv(scratch / f"{name}.csv", index=False)
+    run("split", scratch / "real.csv", *here, "--holdout-size", 1500, "--out", scratch, *BEFORE_GENERATION)
+    run("sign", scratch / "receipt", *there, *signers, "--comment", "Seen before generation.")
+    shutil.copytree(scratch / "receipt", folder / "receipt")
+    for name, source in (("copy", "train"), ("others-copy", "others")):
+        (scratch / f"{name}.csv").write_bytes(b"".join((scratch / f"{source}.csv").read_bytes().splitlines(True)[:-5]))
+
+    real = ("--train", scratch / "train.csv", "--holdout", scratch / "holdout.csv", "--policy", "internal")
+    for out, release, *options in (
+        ("exceeds", "copy", *real),
+        ("naive-exceeds", "others-copy", "--train", scratch / "others.csv", "--policy", "public-release"),
+        ("release-alone", "alone"),
+        ("within-limits", "release", *real, "--sensitive", "diagnosis"),
+    ):
+        run("run", *here, "--synthetic", scratch / f"{release}.csv", *options, "--out", folder / out)
+    run("sign", folder / "exceeds", *there, *signers, "--decision", "approve", "--comment", "For our own use only.")
+    run("sign", folder / "within-limits", *there, *signers, "--as", "advice", "--comment", "It can go.")
+    run("sign", folder / "within-limits", *there, *signers, "--decision", "approve")
+
+    for name in ("train", "holdout", "release"):
+        (folder / f"{name}.csv.gz").write_bytes(gzip.compress((scratch / f"{name}.csv").read_bytes(), mtime=0))
+    tidy(folder / "workspace")
+
+
+def tidy(workspace):
+    shutil.rmtree(workspace / "receipts")  # it holds this machine's paths
+    (workspace / "lock").unlink(missing_ok=True)
 
 
 if __name__ == "__main__":
     (STORED / __version__).mkdir()
     with TemporaryDirectory() as name:
         store(STORED / __version__, Path(name))
+    with TemporaryDirectory() as name:
+        store_verdicts(STORED / __version__ / "verdicts", Path(name))
