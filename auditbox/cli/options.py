@@ -2,12 +2,15 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from auditbox.errors import InputError
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 PASSPHRASE = "AUDITBOX_PASSPHRASE"
 
@@ -63,6 +66,18 @@ policy = click.option(
 revoked = click.option("--revoked", type=FILE, help="Revoked public keys, one a line.")
 existing_key = click.option("--key", "key_file", type=FILE, help="Use this OpenSSH Ed25519 private key, not a new one.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+holdout_statement = click.option(
+    "--holdout-statement", help="Who cut the holdout, when and how, if `auditbox split` did not."
+)
+receipt = click.option("--receipt", type=FOLDER, help="The witnessed receipt, if it was moved after `split`.")
+
+
+def of_an_audit(command: F) -> F:
+    """What every command that attacks a release takes."""
+    shared = (workspace, synthetic, train, holdout, plan, holdout_statement, policy, person, sensitive, receipt)
+    for option in reversed(shared):
+        command = option(command)
+    return command
 
 
 def passphrase(*, new: bool = False) -> str:

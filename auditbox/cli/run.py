@@ -9,16 +9,7 @@ from auditbox.errors import InputError
 
 
 @click.command()
-@options.workspace
-@options.synthetic
-@options.train
-@options.holdout
-@options.plan
-@click.option("--holdout-statement", help="Who cut the holdout, when and how, if `auditbox split` did not.")
-@options.policy
-@options.person
-@options.sensitive
-@click.option("--receipt", type=options.FOLDER, help="The witnessed receipt, if it was moved after `split`.")
+@options.of_an_audit
 @click.option("--annex", type=options.FOLDER, help="Also write who is at risk to this new folder. It must stay inside.")
 @click.option("--out", type=options.BUNDLE, required=True, help="A new folder for the bundle.")
 def run(

@@ -14,11 +14,11 @@ from auditbox.data.formats import reading as formats
 from auditbox.data.formats import writing
 from auditbox.data.formats.raw import RawTable
 from auditbox.data.formats.reading import Part
-from auditbox.data.loading import person_field, read_files, typed_fields
+from auditbox.data.loading import read_files, typed_fields
 from auditbox.data.model import Codes, Flags
 from auditbox.data.roles import has_undeclared_repeats
 from auditbox.data.values.coding import code_people
-from auditbox.data.values.fields import Field, check_names
+from auditbox.data.values.fields import Field, check_names, person_field
 from auditbox.errors import AuditboxError, InputError
 from auditbox.evidence.plan import Files, Plan
 

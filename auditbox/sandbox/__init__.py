@@ -2,12 +2,33 @@
 
     parent (has the key)     runs.py, process.py, scratch.py, kernel_cache.py
       keeper (tidies up)     keeper.py
-        worker (has data)    worker.py, jobs.py; confined by layers.py before it imports an analysis library
+        worker (has data)    worker.py, jobs/; confined by layers.py before it imports an analysis library
 
 The two sides speak JSON lines through channel.py.
 """
 
 from auditbox.sandbox.kernel_cache import COMPILING
-from auditbox.sandbox.runs import Confined, DemoData, SplitFiles, run_audit, run_demo_data, run_plan, run_split
+from auditbox.sandbox.runs import (
+    Confined,
+    DemoData,
+    Loaded,
+    SplitFiles,
+    reading,
+    run_audit,
+    run_demo_data,
+    run_plan,
+    run_split,
+)
 
-__all__ = ["COMPILING", "Confined", "DemoData", "SplitFiles", "run_audit", "run_demo_data", "run_plan", "run_split"]
+__all__ = [
+    "COMPILING",
+    "Confined",
+    "DemoData",
+    "Loaded",
+    "SplitFiles",
+    "reading",
+    "run_audit",
+    "run_demo_data",
+    "run_plan",
+    "run_split",
+]

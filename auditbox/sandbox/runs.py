@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from auditbox.errors import AuditboxError
 from auditbox.sandbox import kernel_cache
-from auditbox.sandbox.process import Progress, start_worker
-from auditbox.sandbox.scratch import refuse_existing
+from auditbox.sandbox.process import Progress, Worker, start_worker
 
 if TYPE_CHECKING:
+    from auditbox.evidence.base import Model
     from auditbox.evidence.measurements import Measurements
     from auditbox.evidence.plan import Plan
 
 T = TypeVar("T")
+M = TypeVar("M", bound="Model")
 JOBS = "auditbox.sandbox.jobs"
 
 
@@ -44,28 +46,42 @@ class DemoData:
     releases: dict[str, Path]
 
 
-def run_audit(
+@dataclass(frozen=True)
+class Loaded:
+    """A worker that has read its files. It computes nothing until it is told to go on."""
+
+    worker: Worker
+    fingerprints: dict[str, str]
+    """Of each file's content, by its name among the inputs."""
+    sketches: tuple[str, ...]
+    """By which the ledger knows the same people again."""
+
+    def finish(self, model: type[M], answer: Any = None) -> Confined[M]:
+        """Let the job go on, and give its result. What it wrote stays with it until `worker.deliver()`."""
+        self.worker.answer(answer)
+        result = self.worker.expect("result")
+        try:
+            return Confined(model.model_validate_json(result), self.worker.layers)
+        except ValueError:
+            raise AuditboxError("The worker's result does not fit its schema.") from None
+
+
+@contextmanager
+def reading(
+    job: str,
+    inputs: Mapping[str, Path],
     *,
-    synthetic: Path,
-    train: Path | None,
-    holdout: Path | None,
     plan: Plan,
     seed: int,
-    annex: Path | None = None,
     hidden: Sequence[Path] = (),
-    on_loaded: Callable[[dict[str, str]], None] = lambda fingerprints: None,
+    destination: Path | None = None,
     on_progress: Progress = lambda stage, done: None,
-) -> Confined[Measurements]:
-    """Read the files and attack the release. Nothing is computed until `on_loaded(fingerprints)` has returned."""
-    if annex:
-        refuse_existing(annex)
+    **arguments: Any,
+) -> Iterator[Loaded]:
+    """Start the function `job` in the module of that name, and wait until it has read its inputs."""
+    arguments |= {"plan": _as_json(plan), "seed": seed}
     with start_worker(
-        f"{JOBS}:audit",
-        {"plan": _as_json(plan), "seed": seed, "annex": annex.name if annex else None},
-        inputs={"synthetic": synthetic, "train": train, "holdout": holdout},
-        hidden=hidden,
-        destination=annex.parent if annex else None,
-        on_progress=on_progress,
+        f"{JOBS}.{job}:{job}", arguments, inputs=inputs, hidden=hidden, destination=destination, on_progress=on_progress
     ) as worker:
         # Done here because the parent would otherwise sit idle while the worker starts.
         from auditbox.evidence.measurements import Measurements
@@ -73,18 +89,27 @@ def run_audit(
         Measurements.model_rebuild()
         cache = kernel_cache.location()
 
-        fingerprints = worker.expect("loaded")
+        loaded = worker.expect("loaded")
         kernel_cache.fill(cache, hidden, on_progress)
         worker.scratch.lend_kernels(cache)
-        on_loaded(fingerprints)
-        worker.answer(None)
-        result = worker.expect("result")
-        try:
-            measurements = Measurements.model_validate_json(result)
-        except ValueError:
-            raise AuditboxError("The worker's measurements do not fit their schema.") from None
-        worker.deliver()
-        return Confined(measurements, worker.layers)
+        yield Loaded(worker, loaded["fingerprints"], tuple(loaded["sketches"]))
+
+
+def run_audit(
+    *,
+    synthetic: Path,
+    train: Path,
+    holdout: Path,
+    plan: Plan,
+    seed: int,
+    on_progress: Progress = lambda stage, done: None,
+) -> Confined[Measurements]:
+    """Measure in a confined worker, with no ledger."""
+    from auditbox.evidence.measurements import Measurements
+
+    inputs = {"release": synthetic, "train": train, "holdout": holdout}
+    with reading("audit", inputs, plan=plan, seed=seed, annex=None, on_progress=on_progress) as loaded:
+        return loaded.finish(Measurements)
 
 
 def run_split(
@@ -98,7 +123,7 @@ def run_split(
 ) -> Confined[SplitFiles]:
     """Cut a holdout. A callable `holdout_size` is told the number of people first, and chooses the size."""
     with start_worker(
-        f"{JOBS}:split",
+        f"{JOBS}.split:split",
         {"plan": _as_json(plan), "seed": seed, "holdout_size": None if callable(holdout_size) else holdout_size},
         inputs={"real": real},
         hidden=hidden,
@@ -115,7 +140,7 @@ def run_split(
 def run_plan(*, train: Path, synthetic: Path, plan: Plan, hidden: Sequence[Path] = ()) -> Confined[str]:
     """Propose a plan, as commented TOML."""
     inputs = {"train": train, "synthetic": synthetic}
-    with start_worker(f"{JOBS}:propose", {"plan": _as_json(plan)}, inputs=inputs, hidden=hidden) as worker:
+    with start_worker(f"{JOBS}.plan:plan", {"plan": _as_json(plan)}, inputs=inputs, hidden=hidden) as worker:
         return Confined(worker.expect("result"), worker.layers)
 
 

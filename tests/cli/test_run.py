@@ -5,6 +5,8 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -152,11 +154,11 @@ def test_a_wrong_passphrase_stops_the_run_before_it_starts(office, data, tmp_pat
     ("error", "status"), [(KeyError(MARKER), 1), (KeyboardInterrupt(), 130), (OSError(28, "Full", f"/{MARKER}/x"), 2)]
 )
 def test_a_run_that_fails_midway_shows_no_data_and_stays_in_the_log(office, data, tmp_path, monkeypatch, error, status):
-    def failing(on_loaded, **_):
-        on_loaded(dict.fromkeys(("release", "train", "holdout"), "0"))
-        raise error
+    @contextmanager
+    def failing(job, inputs, **_):
+        yield sandbox.Loaded(Mock(**{"expect.side_effect": error}), dict.fromkeys(inputs, "0"), ())
 
-    monkeypatch.setattr(sandbox, "run_audit", failing)
+    monkeypatch.setattr(sandbox, "reading", failing)
     result = office("run", *files(data), "--out", tmp_path / "bundle")
     assert (result.exit_code, MARKER in result.output, (tmp_path / "bundle").exists()) == (status, False, False)
     assert "ABANDONED" in office("log").stdout
@@ -178,13 +180,14 @@ auditbox.cli.main()
 
 
 def test_a_file_that_changes_while_it_is_read_is_refused(office, tmp_path, monkeypatch):
-    def growing(on_loaded, **_):
+    @contextmanager
+    def growing(job, inputs, **_):
         release.write_text("a\n1\n2\n")
-        on_loaded({"release": "0"})
+        yield sandbox.Loaded(None, {"release": "0"}, ())
 
     release = tmp_path / "release.csv"
     release.write_text("a\n1\n")
-    monkeypatch.setattr(sandbox, "run_audit", growing)
+    monkeypatch.setattr(sandbox, "reading", growing)
     with pytest.raises(ValueError, match="changed while"):
         workflow.audit(office.workspace, office.key, workflow.Files(release), Plan(), load_policy(), tmp_path / "out")
 

@@ -8,8 +8,10 @@ import pytest
 import auditbox
 from auditbox.controls.hospital import patients
 from auditbox.errors import InputError
+from auditbox.evidence.measurements import Measurements
 from auditbox.evidence.plan import Plan
-from auditbox.sandbox import kernel_cache, run_audit, run_demo_data, run_plan, run_split
+from auditbox.sandbox import kernel_cache, reading, run_audit, run_demo_data, run_plan, run_split
+from auditbox.sandbox.jobs.steps import READING
 
 
 @pytest.fixture(scope="module")
@@ -22,18 +24,21 @@ def files(tmp_path_factory):
 
 
 def test_a_confined_audit_measures_what_python_does_and_waits_for_the_ledger(files, temporary):
-    events, kernels = [], {}
+    stages, kernels = [], {}
 
     def listing(folder):
         return {path.relative_to(folder) for path in folder.rglob("*.nbc")}
 
     def on_progress(stage, done):
-        if stage != kernel_cache.COMPILING:
-            events.append("progress")
+        if stage != kernel_cache.COMPILING and done > READING:
+            stages.append(stage)
             kernels["used"] = listing(next(temporary.glob("auditbox-scratch-*/work/kernels")))
 
-    audit = run_audit(**files, plan=Plan(), seed=5, on_loaded=lambda f: events.append(set(f)), on_progress=on_progress)
-    assert events[:2] == [{"train", "holdout", "release"}, "progress"]
+    inputs = {"release": files["synthetic"], "train": files["train"], "holdout": files["holdout"]}
+    with reading("audit", inputs, plan=Plan(), seed=5, annex=None, on_progress=on_progress) as loaded:
+        assert set(loaded.fingerprints) == set(inputs)
+        assert not stages
+        audit = loaded.finish(Measurements)
     assert audit.result == auditbox.measure(**files, seed=5).measurements
     assert "no-core-dumps" in audit.layers
     assert kernels["used"] == listing(kernel_cache.location()), "warm_up misses a kernel, so every run compiles it"
@@ -43,13 +48,8 @@ def test_a_confined_audit_measures_what_python_does_and_waits_for_the_ledger(fil
 def test_bad_input_is_refused_before_anything_is_compiled_or_entered(files, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with pytest.raises(InputError, match=r"absent\.csv"):
-        run_audit(
-            **files | {"train": tmp_path / "absent.csv"},
-            plan=Plan(),
-            seed=0,
-            on_loaded=lambda fingerprints: pytest.fail("entered"),
-            on_progress=lambda stage, done: pytest.fail(stage),
-        )
+        run_audit(**files | {"train": tmp_path / "absent.csv"}, plan=Plan(), seed=0)
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_split_tells_the_number_of_people_before_it_cuts(files, tmp_path):

@@ -1,0 +1,70 @@
+"""An audit, from files to a sealed bundle."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from auditbox.evidence.measurements import Measurements
+from auditbox.evidence.plan import Plan
+from auditbox.evidence.sealed import Evidence
+from auditbox.judging import Policy
+from auditbox.sandbox.process import Progress
+from auditbox.seal import history, sealing
+from auditbox.seal.keys import SigningKey
+from auditbox.seal.workspace import Workspace
+from auditbox.workflow import attempts
+from auditbox.workflow.files import Files, meanwhile
+
+
+@dataclass(frozen=True)
+class Audited:
+    id: str
+    evidence: Evidence
+    notes: tuple[str, ...]
+    """For the operator: why a receipt or a witness did not count."""
+
+
+def audit(
+    workspace: Workspace,
+    key: SigningKey,
+    files: Files,
+    plan: Plan,
+    policy: Policy,
+    out: Path,
+    *,
+    annex: Path | None = None,
+    receipt: Path | None = None,
+    progress: Progress = lambda stage, done: None,
+) -> Audited:
+    """Read the files, enter the run in the ledger, measure, judge, render and seal."""
+    sealing.require_one_meaning(workspace.ledger(), sealing.name_of(policy))
+    # 1. A confined worker reads the files.
+    with attempts.read_for_audit(workspace, files, plan, progress, annex) as read:
+        # 2. The attempt goes on record before anything is known of its result.
+        entered = attempts.enter(workspace, read, policy, receipt)
+        renderer = meanwhile(_renderer)
+        # 3. The worker attacks the release.
+        measured = read.job.finish(Measurements)
+        read.job.worker.deliver()
+    # 4. The policy judges the measurements, and the key signs them with the report.
+    progress("Sealing the evidence", 1.0)
+    run = sealing.Measured(entered.entry, measured.result, plan.declaration(), measured.layers, read.release_sha256)
+    bundle_id, evidence = sealing.seal_run(workspace, key, run, policy, renderer.result(), out)
+    return Audited(bundle_id, evidence, (*entered.notes, *_about_the_receipt(workspace, entered.entry, evidence)))
+
+
+def _about_the_receipt(workspace: Workspace, entry: int, evidence: Evidence) -> list[str]:
+    inputs = evidence.inputs
+    if not inputs.receipt and history.cuts_of(workspace.ledger().before(entry), inputs.train, inputs.holdout):
+        return ["The split's receipt does not count: this release was already in the ledger when it was cut."]
+    return []
+
+
+def _renderer() -> Callable[[Evidence], bytes]:
+    """Does the slow imports and set-up that sealing needs."""
+    from auditbox.report import render
+    from auditbox.report.text import load_fonts
+
+    sealing.engine()
+    load_fonts()
+    return render
