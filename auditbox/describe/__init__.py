@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from auditbox.describe import closeness, copy_protection, knowledge, matching, metrics
 from auditbox.describe.neighbour_test import neighbour_test
+from auditbox.describe.usefulness import SETTINGS as USEFULNESS_SETTINGS
 from auditbox.evidence.descriptive import Descriptive, MatchRates
 from auditbox.experiment.setup import Experiment
 
@@ -17,6 +18,7 @@ SETTINGS: dict[str, int] = {
     "copy_protection_columns": copy_protection.MOST_COLUMNS,
     "knowledge_rows": knowledge.SAMPLE_ROWS,
     "match_rate_comparisons": matching.COMPARISONS,
+    **USEFULNESS_SETTINGS,
 }
 
 

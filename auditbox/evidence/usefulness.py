@@ -50,7 +50,9 @@ class Usefulness(Model):
     worst_columns: tuple[ColumnAccuracy, ...] = ()
     """Those furthest below a real sample, the worst first."""
     s_pmse: Figure
-    """The standardised propensity mean squared error, averaged over the tables. A real sample scores about 1."""
+    """The standardised propensity mean squared error, averaged over the two-way tables. A generator that draws
+    from the training file's own distribution scores 1."""
+    real_sample_s_pmse: Figure | None = None
     dependence_kept: Figure | None = None
     """How much of the dependence between columns is left: 1 in a real sample and 0 in shuffled columns. None when the
     real columns show none."""
