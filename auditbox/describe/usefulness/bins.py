@@ -29,7 +29,9 @@ class Binned:
     """Whose each training row is."""
 
     def beside(self, other: "Binned") -> "Binned":
-        return replace(self, train=np.vstack([self.train, other.train]), release=np.vstack([self.release, other.release]))
+        return replace(
+            self, train=np.vstack([self.train, other.train]), release=np.vstack([self.release, other.release])
+        )
 
 
 def binned(columns: list[CodedColumn], people: Codes) -> Binned:

@@ -88,7 +88,9 @@ def _model(table: Aligned, place: int, seed: int) -> TargetModel | None:
         if numeric:
             return float(r2_score(truth, model.predict(asked)))
         chances = dict(zip(model.classes_, model.predict_proba(asked).T, strict=True))
-        return float(np.mean([roc_auc_score(truth == c, chances[c]) if c in chances else 0.5 for c in np.unique(truth)]))
+        return float(
+            np.mean([roc_auc_score(truth == c, chances[c]) if c in chances else 0.5 for c in np.unique(truth)])
+        )
 
     with threadpool_limits(1, "openmp"):
         metric = "r2" if numeric else "auc"
