@@ -121,3 +121,13 @@ def has_undeclared_repeats(field: Field) -> bool:
     shared = np.isin(train.numbers, holdout.numbers).any() or not set(train.words).isdisjoint(holdout.words)
     # Each file may number its rows afresh.
     return bool(shared) and not all(is_counter(_serial_numbers(cells), slack=1) for cells in real)
+
+
+def set_roles(fields: list[Field]) -> None:
+    for field in fields:
+        set_role(field)
+
+
+def may_name_people(field: Field) -> bool:
+    """Whether to ask, before a cut or in a proposed plan, if this is the person column."""
+    return has_undeclared_repeats(field)

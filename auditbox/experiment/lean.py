@@ -1,0 +1,167 @@
+"""The lean: whether the release follows the members' sampling noise rather than the holdout's.
+
+A faithful generator picks up the chance bumps of its training file, even when it gives nobody away. If it saw the
+holdout too, or neither file, members and holdout are exchangeable. Each person is scored by how much the release
+favours people like them, with no regard to who is a member, so the test is valid however the scores are made.
+"""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import log_ndtr, ndtri, ndtri_exp
+
+from auditbox.data.model import Codes, Flags, Floats
+from auditbox.evidence.measurements import Lean
+from auditbox.experiment.setup import Experiment
+from auditbox.experiment.space import by_information, coarse, frequencies, ranks
+from auditbox.experiment.view import View
+from auditbox.stats.roc import midranks
+
+BINS = 10
+"""Of a column in a two-way table."""
+FINE_BINS = 50
+"""Of a number in a one-way table."""
+PAIRS = 300
+PAIRED_ROWS = 100_000_000
+"""The most two-way tables, and the most rows that are counted in all of them together."""
+MOMENT_COLUMNS = 40
+FEWEST_PEOPLE = 20
+"""On each side. With fewer, the normal curve is no guide to the tail."""
+
+_SHARES = np.array([0.4, 0.15, 0.15, 0.15, 0.15])
+"""How the false alarms are shared between the sum of the four scores and each alone (weighted Bonferroni)."""
+_FREEDOM = 4
+"""Of the Student distribution that residuals are taken to follow: a few cells are misfitted far more than the rest."""
+
+
+def lean(experiments: Sequence[Experiment]) -> Lean:
+    """One experiment for each of a study's tables, with a holdout. A person counts once, with all their rows."""
+    people = 1 + max(int(each.person_numbers.max()) for each in experiments)
+    scores, member, present = np.zeros((4, people)), np.zeros(people, np.bool_), np.zeros(people, np.bool_)
+    for each in experiments:
+        view, numbers = each.view, each.person_numbers
+        by_row = (_values(view), _one_way(view), _two_way(view), _moments(view))
+        # A sum over a person's rows would let the few with most rows drown the others.
+        scores[:, numbers] += [np.bincount(view.owners, one) for one in by_row] / np.sqrt(np.bincount(view.owners))
+        member[numbers], present[numbers] = each.is_member, True
+    member, scores = member[present], scores[:, present]
+    if min(member.sum(), (~member).sum()) < FEWEST_PEOPLE:
+        return Lean(z=0, p_value=1)
+    z = np.array([_contrast(one, member) for one in (scores.sum(axis=0), *scores)])
+    log_p = min(0.0, float((log_ndtr(-z) - np.log(_SHARES)).min()))
+    return Lean(z=max(0.0, -float(ndtri_exp(log_p))), p_value=np.exp(log_p))
+
+
+def _contrast(scores: Floats, member: Flags) -> float:
+    """The z of van der Waerden's (1952) test. Normal scores keep a few extreme people from deciding it."""
+    normal = ndtri(midranks(scores.round(9)) / len(scores))
+    spread = normal.std(ddof=1) * np.sqrt(member.sum() * (~member).mean())
+    return float((normal[member] - normal.mean()).sum() / spread) if spread > 1e-9 else 0.0
+
+
+def _damped(residuals: Floats) -> Floats:
+    """The slope of the log-density at each standardised residual: the best weight for a small shift in it.
+
+    Its scale is the residuals' own, so a table that the generator misfits counts for little.
+    """
+    squares = residuals**2
+    scale = max(0.25, (np.minimum(squares, 9 * np.median(squares) + 1).sum() + 2) / (len(squares) + 2))
+    weights: Floats = residuals * (_FREEDOM + 1) / (_FREEDOM * scale + squares)
+    return weights
+
+
+def _cell_weights(view: View, real: Floats, expected: Floats, released: Floats) -> Floats:
+    """A score for each cell, from its real rows, and the release rows that it should have and has. Its mean is 0."""
+    held, ratio = real > 0, view.released / len(view.owners)
+    error = np.sqrt(real[held] * ratio * (1 + ratio))
+    weights = np.zeros(len(real))
+    weights[held] = _damped((released - expected)[held] / error) * ratio / error
+    centred: Floats = weights - weights @ real / real.sum()
+    return centred
+
+
+def _table(view: View, column: int, bins: Codes) -> tuple[Floats, Floats]:
+    """The real rows and the release's in each bin, given the bin of each code."""
+    released = np.bincount(bins[view.release[column]], view.repeats, bins.max() + 1)
+    return np.bincount(bins, frequencies(view, column)) * len(view.owners), released.astype(np.float64)
+
+
+def _one_way(view: View) -> Floats:
+    """Labels, and numbers in bins: what most generators fit first."""
+    scores = np.zeros(len(view.owners))
+    for c in view.every_column:
+        bins = coarse(view, c, FINE_BINS)
+        real, released = _table(view, c, bins)
+        scores += _cell_weights(view, real, real * view.released / len(view.owners), released)[bins][view.real[c]]
+    return scores
+
+
+def _values(view: View) -> Floats:
+    """Exact numbers, beside the others in their bin: what generators that resample values keep."""
+    scores = np.zeros(len(view.owners))
+    for c, column in enumerate(view.columns):
+        if column.values is not None and column.size > FINE_BINS:
+            bins = coarse(view, c, FINE_BINS)
+            real, released = _table(view, c, np.arange(column.size, dtype=np.int32))
+            ratios = np.bincount(bins, released * (real > 0)) / np.maximum(np.bincount(bins, real), 1)
+            scores += _cell_weights(view, real, real * ratios[bins], released)[view.real[c]]
+    return scores
+
+
+def _few_bins(view: View, column: int) -> Codes:
+    """Each code's bin, from 0 to `BINS`. The rarer labels share the last."""
+    if view.columns[column].values is not None:
+        return coarse(view, column, BINS)
+    place = np.argsort(np.argsort(-frequencies(view, column), kind="stable"))
+    return np.minimum(place, BINS).astype(np.int32)
+
+
+def _two_way(view: View) -> Floats:
+    """Pairs of columns, beyond what the release's one-way tables explain."""
+    count, size = min(PAIRS, PAIRED_ROWS // (len(view.owners) + len(view.repeats))), BINS + 1
+    # Neighbours first, so that every column has its turn in a wide table.
+    order = by_information(view)
+    every = ((a, b) for gap in range(1, len(order)) for a, b in zip(order, order[gap:], strict=False))
+    pairs = list(itertools.islice(every, count))
+    real, release, ratios = {}, {}, {}
+    for c in {c for pair in pairs for c in pair}:
+        bins = _few_bins(view, c).astype(np.uint8)
+        real[c], release[c] = bins[view.real[c]], bins[view.release[c]]
+        ratios[c] = np.bincount(release[c], view.repeats, size) / np.maximum(np.bincount(real[c], minlength=size), 1)
+    scores, repeats, ratio = (
+        np.zeros(len(view.owners)),
+        view.repeats.astype(np.float64),
+        view.released / len(view.owners),
+    )
+    for a, b in pairs:
+        cells = (real[a] * size + real[b]).astype(np.intp)
+        counts = np.bincount(cells, minlength=size * size).astype(np.float64)
+        released = np.bincount(release[a] * size + release[b], repeats, size * size).astype(np.float64)
+        expected = counts * np.outer(ratios[a], ratios[b]).ravel() / ratio
+        scores += _cell_weights(view, counts, expected, released).take(cells)
+    return scores
+
+
+def _moments(view: View) -> Floats:
+    """Correlations of normal scores: all that a copula keeps of how columns go together."""
+    columns = by_information(view)[:MOMENT_COLUMNS]
+    real, release = (_normal_scores(view, columns, codes) for codes in (view.real, view.release))
+    rows, upper = len(view.owners), np.triu_indices(len(columns), 1)
+    if not len(upper[0]):
+        return np.zeros(rows)
+    own = real @ real.T / rows
+    gap = (release * view.repeats) @ release.T / view.released - own
+    error = np.sqrt(1 / rows + 1 / view.released)
+    weights = np.zeros_like(own)
+    weights[upper] = _damped(gap[upper] / error) / (error * rows)
+    scores: Floats = ((weights @ real) * real).sum(axis=0) - (weights * own).sum()
+    return scores
+
+
+def _normal_scores(view: View, columns: Sequence[int], codes: Codes) -> Floats:
+    """Each column by its real ranks, with mean 0 and deviation 1 in these rows. Labels rank in their sorted order."""
+    places = np.array([np.nan_to_num(ndtri(np.clip(ranks(view, c), 0.001, 0.999)))[codes[c]] for c in columns])
+    places -= places.mean(axis=1, keepdims=True)
+    places /= np.maximum(places.std(axis=1, keepdims=True), 1e-9)
+    return places
