@@ -24,6 +24,9 @@ class Mean:
     def __sub__(self, other: "Mean") -> "Mean":
         return Mean(self.value - other.value, self.deviations - other.deviations)
 
+    def complement(self) -> "Mean":
+        return Mean(1 - self.value, -self.deviations)
+
     def __truediv__(self, other: "Mean") -> "Mean":
         """By the delta method."""
         ratio = self.value / other.value
@@ -35,8 +38,9 @@ class Mean:
         `step` is what one more hit would add to the value.
         """
         pairs = len(self.deviations)
+        value = max(least, self.value)
         if pairs < 2:
-            return Estimate(self.value, lambda tail: (least, 1.0))
+            return Estimate(value, lambda tail: (least, 1.0))
         error = math.sqrt(self.deviations @ self.deviations / (pairs * (pairs - 1)))
 
         def bounds(tail: float) -> tuple[float, float]:
@@ -44,7 +48,7 @@ class Mean:
             reach = rare + math.hypot(float(stdtrit(pairs - 1, tail)) * error, rare)
             return max(least, self.value - reach), min(1.0, self.value + reach)
 
-        return Estimate(self.value, bounds)
+        return Estimate(value, bounds)
 
 
 def mean(rounds: Sequence[int], values: Sequence[float], weights: Sequence[float] | None = None) -> Mean:

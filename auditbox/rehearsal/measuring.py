@@ -1,0 +1,74 @@
+"""A rehearsal, from studies to measurements. Start reading at `measure`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from auditbox import engine
+from auditbox.analyses import ANALYSES
+from auditbox.data.model import Study
+from auditbox.evidence.measurements import Measurements, Planted
+from auditbox.evidence.plan import Plan
+from auditbox.evidence.rehearsal import Rehearsal
+from auditbox.experiment.view import random_for
+from auditbox.findings.reencoding.relabelling import pair_labels
+from auditbox.kernels.jobs import Progress, part_of
+from auditbox.rehearsal import details, ties
+from auditbox.rehearsal.pooling import pool_counts, pool_measures
+
+
+def measure(
+    real: Study,
+    rounds: Sequence[Study],
+    plan: Plan,
+    *,
+    seed: int,
+    progress: Progress = lambda stage, done: None,
+    annex: Path | None = None,
+) -> Measurements:
+    """`real` is everyone with the real release. A round's holdout is the training file of the other in its pair."""
+    share = 2 / (len(rounds) + 2)
+    # 1. The real release meets every test that needs no control.
+    real = pair_labels(real, seed)
+    alone = engine.measure(real, plan, seed=seed, progress=part_of(progress, 0, share), annex=annex)
+    # 2. Each round is an audit with a true holdout.
+    measured, profiles = [], []
+    for number, study in enumerate(rounds):
+        progress(f"Round {number + 1} of {len(rounds)}", share + (1 - share) * number / len(rounds))
+        own_seed = int(random_for(seed, f"round {number}").integers(2**62))
+        study = pair_labels(study, own_seed)
+        findings = [analysis.finding for analysis in ANALYSES]
+        measured.append(engine.measure(study, plan, seed=own_seed, only=findings, plant=not number, keep_holdout=True))
+        profiles.append(ties.profile(study, own_seed))
+    # 3. Rounds that gave their other half away are no control.
+    checks = details.checks(measured)
+    if any(check.contradicts for check in checks):
+        return alone.model_copy(update={"holdout_checks": checks})
+    # 4. The rounds are pooled, and the real release is compared with theirs.
+    tied, closeness = ties.ties(ties.profile(real, seed), profiles)
+    first = measured[0]
+    pooled = {
+        "regime": "rehearsed",
+        "settings": {**alone.settings, **ties.SETTINGS},
+        "member_targets": first.member_targets,
+        "holdout_targets": first.holdout_targets,
+        "holdout_checks": checks,
+        "lean": details.lean(measured),
+        "measures": pool_measures([each.measures for each in measured]),
+        "counts": alone.counts + pool_counts([each.counts for each in measured]),
+        "membership": details.membership(measured),
+        "reencoding": details.reencoding(measured),
+        "planted": _planted(alone.planted, first.planted),
+        "rehearsal": Rehearsal(rounds=len(rounds), people=people_in(real), ties=tied, closeness=closeness),
+    }
+    return alone.model_copy(update=pooled)
+
+
+def people_in(study: Study) -> int:
+    assert study.intake.train
+    return study.intake.train.people or 0
+
+
+def _planted(alone: Planted | None, in_a_round: Planted | None) -> Planted | None:
+    if alone is None or in_a_round is None:
+        return None
+    return in_a_round.model_copy(update={"counts": alone.counts + in_a_round.counts})

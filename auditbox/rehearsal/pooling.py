@@ -1,0 +1,140 @@
+"""The rounds' measures and counts, each pooled into one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import TypeVar
+
+from auditbox.evidence.base import Interval
+from auditbox.evidence.measurements import Count, Measure
+from auditbox.experiment.drivers import MOST_DRIVERS
+from auditbox.rehearsal.pairs import combined_p, mean
+from auditbox.stats.intervals import Estimate
+
+T = TypeVar("T", Measure, Count)
+
+
+def pool_measures(rounds: Sequence[Sequence[Measure]]) -> tuple[Measure, ...]:
+    series = _series(rounds, _kind_of_measure)
+    tried = Counter((first.finding, first.standing) for first, *_ in (own.values() for own in series))
+    return tuple(_measure(own, len(rounds), tried) for own in series)
+
+
+def pool_counts(rounds: Sequence[Sequence[Count]]) -> tuple[Count, ...]:
+    """Each count for a pair of rounds, in which everyone is a member once, so that the policy's limits apply."""
+    series = _series(rounds, lambda c: (c.finding, c.test, c.view.model_copy(update={"columns": ()})))
+    return tuple(_count(own, len(rounds)) for own in series)
+
+
+def _series(rounds: Sequence[Sequence[T]], kind: Callable[[T], Hashable]) -> list[dict[int, T]]:
+    """What belongs together, by round. Several of one kind in a round are told apart by their order."""
+    series: dict[Hashable, dict[int, T]] = defaultdict(dict)
+    for number, found in enumerate(rounds):
+        seen: Counter[Hashable] = Counter()
+        for each in found:
+            key = kind(each)
+            seen[key] += 1
+            series[key, seen[key]][number] = each
+    return list(series.values())
+
+
+def _kind_of_measure(m: Measure) -> Hashable:
+    """Leaves out what an attack chooses afresh in each round: its block, its two halves of a row, its decoder."""
+    attack, secret = None if m.finding == "reencoding" else m.attack, m.columns if m.finding == "inference" else ()
+    return m.finding, attack, secret, m.view.model_copy(update={"columns": ()}), m.quantity, m.standing, m.group
+
+
+def _measure(own: dict[int, Measure], rounds: int, tried: Counter[tuple[str, str]]) -> Measure:
+    strongest = max(own.values(), key=lambda m: m.value.estimate)
+    if strongest.view.kind == "block":
+        own = {number: own.get(number) or _no_gain(strongest) for number in range(rounds)}
+    numbers, each = list(own), list(own.values())
+    people = [m.member_people for m in each]
+    step = 1 / max(1, sum(m.attempts or m.member_people for m in each))
+    controlled = {number: m for number, m in own.items() if m.control is not None and m.holdout_people}
+    members = mean(numbers, [m.members for m in each], people)
+    control = excess = None
+    if controlled:
+        others = [m.holdout_people for m in controlled.values()]
+        control = mean(list(controlled), [m.control or 0.0 for m in controlled.values()], others)
+    if strongest.quantity != "risk" or strongest.attempts is not None:
+        least = 0.0 if strongest.quantity.startswith("tpr") else -1.0
+        value = mean(numbers, [m.value.estimate for m in each]).estimate(step, least)
+        excess = mean_interval({number: m.excess for number, m in own.items()}, step)
+    elif control is None or len(control.deviations) != len(members.deviations):
+        value = Estimate(0.0, lambda tail: (-1.0, 1.0))  # some pair had nobody to compare with
+    else:
+        # The ratio of the pooled rates: the mean of the rounds' ratios would be too low where failures are few.
+        gain, room = members - control, control.complement()
+        value = (gain / room).estimate(step / room.value) if room.value else Estimate(0.0, lambda tail: (-1.0, 1.0))
+        excess = _narrowed(gain.estimate(step), [m.excess for m in each if m.excess])
+    low = value.corrected_low(strongest.standing, tried[strongest.finding, strongest.standing])
+    interval = _narrowed(value, [m.value for m in each])
+    figures = {
+        "members": members.value,
+        "control": control.value if control else None,
+        "baseline": _mean_of(m.baseline for m in each),
+        "commonest": _mean_of(m.commonest for m in each),
+        "member_people": round(fmean(people)),
+        "holdout_people": round(fmean(m.holdout_people for m in each)),
+        "value": interval,
+        "corrected_low": min(interval.low, max(low, fmean(m.corrected_low for m in each))),
+        "excess": excess,
+        "drivers": _commonest_drivers(each),
+    }
+    return Measure(**dict(strongest) | figures)
+
+
+def _no_gain(like: Measure) -> Measure:
+    """A round in which the search found no such block."""
+    chance = like.control or 0.0
+    level = chance if like.quantity.startswith("tpr") else 0.0
+    value, excess = Interval(estimate=level, low=level, high=level), like.excess and Interval(estimate=0, low=0, high=0)
+    return like.model_copy(update={"members": chance, "value": value, "excess": excess, "corrected_low": level})
+
+
+def _narrowed(pooled: Estimate, rounds: Sequence[Interval]) -> Interval:
+    """A few pairs say little about their own spread, and then the rounds' own intervals say more.
+
+    The mean is under the highest of their upper ends, and over the mean of their lower ends, however they depend.
+    """
+    wide = pooled.interval()
+    low, high = max(wide.low, fmean(r.low for r in rounds)), min(wide.high, max(r.high for r in rounds))
+    return Interval(estimate=wide.estimate, low=min(low, wide.estimate), high=max(high, wide.estimate))
+
+
+def mean_interval(rounds: Mapping[int, Interval | None], step: float) -> Interval | None:
+    held = {number: interval for number, interval in rounds.items() if interval}
+    if not held:
+        return None
+    return _narrowed(mean(list(held), [each.estimate for each in held.values()]).estimate(step), list(held.values()))
+
+
+def _mean_of(values: Iterable[float | None]) -> float | None:
+    held = [value for value in values if value is not None]
+    return fmean(held) if held else None
+
+
+def _commonest_drivers(found: Sequence[Measure] | Sequence[Count]) -> tuple[str, ...]:
+    """Those that at least a third of the rounds name."""
+    named = Counter(column for each in found for column in each.drivers)
+    return tuple(column for column, times in named.most_common(MOST_DRIVERS) if 3 * times >= len(found))
+
+
+def _count(own: dict[int, Count], rounds: int) -> Count:
+    each = list(own.values())
+    strongest, pairs = min(each, key=lambda count: count.p_value), rounds / 2
+    figures = {
+        "rounds": rounds,
+        "people": max(1, round(2 * fmean(count.people for count in each))),
+        "observed": round(sum(count.observed for count in each) / pairs),
+        "expected": sum(count.expected for count in each) / pairs,
+        "p_value": combined_p(range(rounds), [own[n].p_value if n in own else 1.0 for n in range(rounds)]),
+        "share": mean_interval({n: count.share for n, count in own.items()}, 1 / max(1, sum(c.people for c in each))),
+        "detectable": None,
+        "drivers": _commonest_drivers(each),
+    }
+    if strongest.holdout_people is not None:
+        figures["holdout_people"] = round(2 * fmean(count.holdout_people or 0 for count in each))
+        figures["holdout_observed"] = round(sum(count.holdout_observed or 0 for count in each) / pairs)
+    return Count(**dict(strongest) | figures)

@@ -1,0 +1,117 @@
+"""What ties the real release to the rounds. Without these, a safe procedure could vouch for another's release."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist, fmean
+
+import numpy as np
+
+from auditbox.data.model import Floats, Study
+from auditbox.evidence.base import because
+from auditbox.evidence.rehearsal import Closeness, Tie
+from auditbox.rehearsal import closeness
+from auditbox.stats.intervals import binomial_tail
+
+CLOSER = 0.1
+"""In standard deviations. A generator fits a little better on twice the people; a shift of this size gives an
+attacker an advantage of 0.04."""
+FARTHER = 0.5
+"""It also copies a little less. A release that is farther still was made in another way, or is in a code."""
+CLOSEST, MOST_CLOSEST = 0.01, 0.02
+"""The share of the rounds' releases that counts as closest, and the share of the real one that may be as close."""
+TIE_P = 0.005
+LARGER = 1.02, 1.25
+"""How much larger than the largest round, and than their mean, a release may be. Histories vary in length."""
+
+SETTINGS = {
+    "rehearsal_closer_by": CLOSER,
+    "rehearsal_farther_by": FARTHER,
+    "rehearsal_closest_share": MOST_CLOSEST,
+    "rehearsal_scored_rows": closeness.MOST_ROWS,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """What is compared of one release."""
+
+    scores: dict[tuple[str | None, str], Floats]
+    """By table and name."""
+    rows_per_member: float
+    columns: frozenset[str]
+
+
+def profile(study: Study, seed: int) -> Profile:
+    """With earlier releases, the size is that of all that the recipient has."""
+    scores = {(table.name, name): each for table in study.tables for name, each in closeness.scores(table, seed).items()}
+    members = len(np.unique(np.concatenate([table.train.person for table in study.tables])))
+    rows = sum(table.release.rows for table in study.with_earlier_releases or study.tables)
+    released = (c.name for c in study.intake.columns if c.status in ("attacked", "searched"))
+    return Profile(scores, rows / members, frozenset(released))
+
+
+def ties(real: Profile, rounds: Sequence[Profile]) -> tuple[tuple[Tie, ...], tuple[Closeness, ...]]:
+    compared = list(_compare(real, rounds))
+    found = (_no_closer(compared), _no_larger(real, rounds), _no_other_columns(real, rounds))
+    return found, tuple(each for each, _ in compared)
+
+
+def _compare(real: Profile, rounds: Sequence[Profile]) -> Iterator[tuple[Closeness, float]]:
+    """Each score, with the p-value of being farther."""
+    for (table, name), own in real.scores.items():
+        theirs = [each.scores[table, name] for each in rounds if (table, name) in each.scores]
+        if not theirs:
+            continue
+        pooled = np.concatenate(theirs)
+        spread = max(float(pooled.std()), 1e-6)
+        shift, error = _difference(own, theirs)
+        cut = np.quantile(pooled, 1 - CLOSEST)
+        closest, (excess, excess_error) = own > cut, _difference(own > cut, [each > cut for each in theirs])
+        in_the_mean = _tail(shift - CLOSER * spread, error)
+        # Few rows are this close, so the count must be beyond chance as well as beyond the rounds' own spread.
+        at_the_top = max(binomial_tail(int(closest.sum()), len(own), MOST_CLOSEST), _tail(excess, excess_error))
+        closer = min(1.0, 2 * len(real.scores) * min(in_the_mean, at_the_top))
+        farther = min(1.0, len(real.scores) * _tail(-shift - FARTHER * spread, error))
+        yield Closeness(score=name, table=table, shift=shift / spread, closest=closest.mean(), p_value=closer), farther
+
+
+def _difference(own: Floats, rounds: Sequence[Floats]) -> tuple[float, float]:
+    """The real release's mean less the rounds', and its standard error if one procedure made them all.
+
+    That is the rows' sampling error, and whatever more the generator's runs differ by.
+    """
+    pooled, means = np.concatenate(rounds), np.array([each.mean() for each in rounds])
+    within = float(pooled.var())
+    between = max(0.0, float(means.var(ddof=1)) - within * fmean(1 / len(each) for each in rounds)) if len(means) > 1 else 0
+    variance = within * (1 / len(own) + 1 / len(pooled)) + between * (1 + 1 / len(rounds))
+    return float(own.mean() - pooled.mean()), math.sqrt(variance)
+
+
+def _tail(excess: float, error: float) -> float:
+    return NormalDist().cdf(-excess / error) if error else float(excess <= 0)
+
+
+def _no_closer(compared: Sequence[tuple[Closeness, float]]) -> Tie:
+    if not compared:
+        return Tie(check="closeness", holds=False, detail=because("rehearsal.not_compared"))
+    if closer := [each for each, _ in compared if each.p_value < TIE_P]:
+        shift, closest = max(each.shift for each in closer), max(each.closest for each in closer)
+        return Tie(check="closeness", holds=False, detail=because("rehearsal.closer", shift=shift, closest=closest))
+    if farther := [-each.shift for each, p_value in compared if p_value < TIE_P]:
+        return Tie(check="closeness", holds=False, detail=because("rehearsal.farther", shift=max(farther)))
+    return Tie(check="closeness", holds=True, detail=because("rehearsal.as_close"))
+
+
+def _no_larger(real: Profile, rounds: Sequence[Profile]) -> Tie:
+    sizes = [each.rows_per_member for each in rounds]
+    holds = real.rows_per_member <= min(LARGER[0] * max(sizes), LARGER[1] * fmean(sizes))
+    code = "rehearsal.as_large" if holds else "rehearsal.larger"
+    return Tie(check="size", holds=holds, detail=because(code, release=real.rows_per_member, rounds=fmean(sizes)))
+
+
+def _no_other_columns(real: Profile, rounds: Sequence[Profile]) -> Tie:
+    """A rare column may come out constant in some rounds, so most of them will do."""
+    others = tuple(sorted(c for c in real.columns if 2 * sum(c in each.columns for each in rounds) < len(rounds)))
+    detail = because("rehearsal.other_columns", columns=others) if others else because("rehearsal.same_columns")
+    return Tie(check="columns", holds=not others, detail=detail)
