@@ -13,7 +13,7 @@ from auditbox.data.model import Study
 from auditbox.evidence.descriptive import Descriptive
 from auditbox.evidence.measurements import HoldoutCheck, Measure, Measurements, Planted
 from auditbox.evidence.plan import Plan
-from auditbox.experiment import holdout, setup, subgroups
+from auditbox.experiment import blocks, holdout, setup, subgroups
 from auditbox.experiment.analysis import Analysis
 from auditbox.experiment.result import Result, together
 from auditbox.experiment.setup import Experiment
@@ -85,7 +85,7 @@ def parts() -> tuple[str, ...]:
 
 def settings() -> dict[str, int | float | str]:
     own = {name: value for each in ANALYSES for name, value in each.settings.items()}
-    return {**setup.SETTINGS, **subgroups.SETTINGS, **own, **describe.SETTINGS}
+    return {**setup.SETTINGS, **subgroups.SETTINGS, **blocks.SETTINGS, **own, **describe.SETTINGS}
 
 
 def set_up(study: Study, plan: Plan, seed: int) -> list[Experiment]:
@@ -112,12 +112,28 @@ def _attack(
     """Every analysis on every view, and again on the leaks that it plants; and the measures that are not judged."""
 
     def job(stage: str, run: Callable[[Experiment], Result], on: Experiment, effort: float = 1) -> Job:
-        return Job(stage, lambda: run(on).seen_in(on.name), effort)
+        return Job(stage, lambda: run(on).seen_in(on.name, on.sources), effort)
 
+    narrow = [
+        block
+        for each in experiments
+        if analyses
+        for block in (*blocks.found_blocks(each), *blocks.declared_block(each))
+    ]
     pairs = [(analysis, each) for each in experiments for analysis in analyses]
+    pairs += [
+        (analysis, each)
+        for each in narrow
+        for analysis in analyses
+        if analysis.finding not in ("identity", "reencoding")
+    ]
     steps = [Job(analysis.stage, step) for analysis, each in pairs for step in analysis.steps(each.view)]
     attacks = [job(analysis.stage, analysis.run, each) for analysis, each in pairs]
-    controls = [job("Planted leaks", analysis.on_planted_leaks, each, 0.3) for analysis, each in pairs if plant]
+    controls = [
+        job("Planted leaks", analysis.on_planted_leaks, each, 0.3)
+        for analysis, each in pairs
+        if plant and not each.is_narrow
+    ]
     describing = Job("Distances", partial(describe.describe, experiments[0], only), 2)
     described, *results = run_jobs([*steps, describing, *attacks, *controls], progress)[len(steps) :]
     return together(results[: len(attacks)]), together(results[len(attacks) :]), described

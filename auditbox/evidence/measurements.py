@@ -70,6 +70,7 @@ COUNTED = {
     "all_but_one_column": "are copied in all but one column",
     "near": "have a near-copy in the release",
     "blurred": "resemble a release row far more than they resemble anyone real",
+    "redrawn": "are copied with a few answers changed",
     "rare_values": "have a value that is theirs alone repeated in the release",
     "identifier": "have their identifier in the release",
     "free_text": "have their text in the release",

@@ -1,6 +1,6 @@
 """What one analysis of an experiment yields."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -8,6 +8,7 @@ from auditbox.data.model import Codes, Flags, Floats, Rows
 from auditbox.evidence.base import Reason
 from auditbox.evidence.measurements import Count, HoldoutCheck, Measure, Membership, Reencoding, ViewName
 
+Found = TypeVar("Found", Measure, Count)
 Details = TypeVar("Details", Membership, Reencoding)
 
 
@@ -43,11 +44,22 @@ class Result:
     """The scores behind `membership`."""
     reencoding: Reencoding | None = None
 
-    def seen_in(self, view: ViewName) -> "Result":
+    def seen_in(self, view: ViewName, sources: Mapping[str, tuple[str, ...]] | None = None) -> "Result":
+        """With the view named, and the files' own columns in place of any that were made from `sources`."""
+
+        def named(each: Found) -> Found:
+            lists = {name: getattr(each, name, ()) for name in ("drivers", "columns", "other_columns") if sources}
+            own = {
+                name: tuple(dict.fromkeys(real for c in columns for real in (sources or {}).get(c, (c,))))
+                for name, columns in lists.items()
+                if columns
+            }
+            return each.model_copy(update={"view": view, **own})
+
         return replace(
             self,
-            measures=tuple(measure.model_copy(update={"view": view}) for measure in self.measures),
-            counts=tuple(count.model_copy(update={"view": view}) for count in self.counts),
+            measures=tuple(map(named, self.measures)),
+            counts=tuple(map(named, self.counts)),
             exposures=tuple(replace(each, table=each.table or view.table) for each in self.exposures),
         )
 

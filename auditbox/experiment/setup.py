@@ -1,6 +1,6 @@
 """Setting up the one experiment: pool members and holdout, hide who is who, and keep the answer."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from auditbox.data.model import Aligned, Codes, Flags, Floats, Rows, Table
 from auditbox.errors import InputError
-from auditbox.evidence.measurements import ViewName
+from auditbox.evidence.measurements import Standing, ViewName
 from auditbox.evidence.plan import Plan, name_key
 from auditbox.experiment.view import View, random_for, shared
 from auditbox.kernels.tally import row_keys
@@ -42,6 +42,8 @@ class Experiment:
     """What the view was made from. Its identifiers and row order serve the tests that need no control group."""
     plan: Plan = field(default_factory=Plan)
     name: ViewName = field(default_factory=ViewName)
+    sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For a column that the search made, the columns of the files that it was made from."""
     planted: bool = False
     """Whether the release is the planted-leak control, for which only the judged measures are wanted."""
 
@@ -50,6 +52,14 @@ class Experiment:
     @property
     def has_holdout(self) -> bool:
         return not self.is_member.all()
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether the view is of a few columns. The whole row carries a pass, so this can only fail a release."""
+        return bool(self.name.columns)
+
+    def standing(self, own: Standing = "judged") -> Standing:
+        return "tripwire" if self.is_narrow or self.name.with_earlier_releases else own
 
     @cached_property
     def member_rows(self) -> Flags:
@@ -136,6 +146,8 @@ def _linkage(tables: Aligned, plan: Plan) -> tuple[tuple[int, ...], tuple[int, .
     numbers = {name_key(column.name): c for c, column in enumerate(tables.columns)}
     for name in plan.linkage[0] + plan.linkage[1]:
         if name_key(plan.shown(name)) not in numbers:
+            if tables.name is not None:
+                return None  # across linked tables, it is the person's view that links
             raise InputError(f"The plan's linkage names {name!r}, which is not among the columns that can be attacked.")
     first, second = (tuple(sorted({numbers[name_key(plan.shown(name))] for name in side})) for side in plan.linkage)
     return first, second

@@ -19,6 +19,7 @@ from auditbox.stats.intervals import difference, rate, residual
 
 def assess_trials(experiment: Experiment, trials: list[Trial]) -> Result:
     """The trials of one finding, each corrected for the number that share its standing."""
+    trials = [replace(trial, standing=experiment.standing(trial.standing)) for trial in trials]
     trials = [*trials, *on_the_exposed(experiment, (trial for trial in trials if trial.standing == "judged"))]
     tried = Counter(trial.standing for trial in trials)
     measured = [(trial, m) for trial in trials if (m := measure_trial(experiment, trial, tried[trial.standing]))]

@@ -24,7 +24,7 @@ class Tally(NamedTuple):
     """How many release rows hold it."""
 
 
-def row_keys(codes: Numbers, columns: Iterable[int]) -> Keys:
+def row_keys(codes: NDArray[np.integer], columns: Iterable[int]) -> Keys:
     """A key for each row's codes in `columns`. It is a sum, so a column's own keys can be taken away again."""
     keys = np.zeros(codes.shape[1], np.uint64)
     for column in columns:
@@ -42,7 +42,7 @@ def tally(asked: Keys, real: Keys, owners: Numbers, release: Keys, repeats: Numb
 
 
 @kernel
-def _add_keys(codes: Numbers, column: int, keys: Keys) -> None:
+def _add_keys(codes: NDArray[np.integer], column: int, keys: Keys) -> None:
     """The finaliser of SplitMix64 (Steele, Lea and Flood, 2014), on the column and the code."""
     for row in range(len(keys)):
         key = np.uint64((column + 1) << 32 | codes[row]) * np.uint64(0x9E3779B97F4A7C15)

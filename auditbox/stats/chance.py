@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from auditbox.evidence.measurements import TRIPWIRE_P
 from auditbox.stats.intervals import binomial_tail, fisher_tail
 
+MODES_FAVOURED = 1.5
+"""A sound generator may favour the modes, and so meet real rows this many times as often as a real sample would."""
 TESTS = 10
 LEAK_P = TRIPWIRE_P
 """Members are hit beyond chance when the p-value is under this."""

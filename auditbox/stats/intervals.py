@@ -29,6 +29,13 @@ class Estimate:
         low, high = self.bounds(TAIL)
         return Interval(estimate=self.value, low=min(low, self.value), high=max(high, self.value))
 
+    def scaled(self, factor: float) -> "Estimate":
+        def bounds(tail: float) -> tuple[float, float]:
+            low, high = self.bounds(tail)
+            return low * factor, high * factor
+
+        return Estimate(self.value * factor, bounds)
+
     def corrected_low(self, standing: Standing, tried: int) -> float:
         """The lower end after Bonferroni's correction for being the worst of `tried`."""
         return min(self.value, self.bounds((TRIPWIRE_TAIL if standing == "tripwire" else TAIL) / tried)[0])

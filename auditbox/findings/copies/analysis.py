@@ -2,12 +2,13 @@
 
 from auditbox.experiment.analysis import Analysis
 from auditbox.findings.copies.assess import assess
-from auditbox.findings.copies.attack import NEAR_FACTORS
+from auditbox.findings.copies.close import NEAR_FACTORS
+from auditbox.findings.copies.counting import TELLING_ODDS
 
 COPIES = Analysis(
     "copies",
     "Copies",
     assess,
     check=lambda experiment: assess(experiment).checks,
-    settings={"near_copy_factors": ", ".join(map(str, NEAR_FACTORS))},
+    settings={"near_copy_factors": ", ".join(map(str, NEAR_FACTORS)), "copies_telling_odds": TELLING_ODDS},
 )

@@ -12,7 +12,7 @@ from auditbox.experiment.result import Ranking, Result
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import release_neighbours
 from auditbox.experiment.subgroups import exposed_groups
-from auditbox.findings.membership import attack as membership
+from auditbox.findings.membership import attack
 from auditbox.stats import roc
 from auditbox.stats.ensemble import Ensemble, cross_fit
 from auditbox.stats.intervals import Estimate, difference, fisher_tail
@@ -28,22 +28,18 @@ _LOW_FPRS: tuple[tuple[Quantity, float, Standing], ...] = (
 )
 
 
-def ensemble(experiment: Experiment) -> Ensemble | None:
-    """None without enough people on both sides."""
-    if not _enough(experiment.member):
-        return None
-    scores = membership.scores(experiment.view)
-    features = np.empty((len(scores), len(experiment.member)), np.float32)
+def assess(experiment: Experiment) -> Result:
+    return assess_scores(experiment, attack.scores(experiment.view)) if _enough(experiment.member) else Result()
+
+
+def assess_scores(experiment: Experiment, scores: list[Score]) -> Result:
+    member = experiment.member
+    if not _enough(member):
+        return Result()
+    features = np.empty((len(scores), len(member)), np.float32)
     for feature, score in zip(features, scores, strict=True):
         feature[:] = experiment.per_person(score.values)
-    return cross_fit(features, experiment.member)
-
-
-def assess(experiment: Experiment) -> Result:
-    fitted = ensemble(experiment)
-    if fitted is None:
-        return Result()
-    scores, member = membership.scores(experiment.view), experiment.member
+    fitted = cross_fit(features, member)
     measures = tuple(_measures(experiment, fitted, _drivers(experiment, scores, fitted)))
     if experiment.planted:
         return Result(measures=measures)
@@ -64,9 +60,9 @@ def _enough(member: Flags) -> bool:
 
 def _measures(experiment: Experiment, fitted: Ensemble, drivers: tuple[str, ...]) -> Iterator[Measure]:
     groups: dict[Group, Flags] = {"everyone": np.ones(len(experiment.member), np.bool_)}
-    if not experiment.planted:
+    if not experiment.planted and experiment.standing() == "judged":
         groups |= {name: experiment.per_person(among) > 0 for name, among in exposed_groups(experiment.view).items()}
-    tried = {"judged": 2, "tripwire": 2 * len(groups) - 1}
+    tried = {"judged": 2, "tripwire": 2 * len(groups) - 1 if experiment.standing() == "judged" else 3}
     for group, among in groups.items():
         member, scores = experiment.member[among], fitted.scores[among]
         if not _enough(member):
@@ -79,7 +75,7 @@ def _measures(experiment: Experiment, fitted: Ensemble, drivers: tuple[str, ...]
             tpr = roc.tpr_at(scores, member, fpr, roc.REFIT)
             found.append((quantity, standing, tpr, tpr.value, fpr))
         for quantity, standing, estimate, members, control in found:
-            standing = standing if group == "everyone" else "tripwire"
+            standing = experiment.standing(standing) if group == "everyone" else "tripwire"
             yield Measure(
                 finding="membership",
                 attack="ensemble",
@@ -103,12 +99,12 @@ def _drivers(experiment: Experiment, scores: list[Score], fitted: Ensemble) -> t
     """
     families: dict[str, dict[int, float]] = {}
     for score, separation in zip(scores, fitted.separations, strict=True):
-        if score.columns and score.name not in membership.OF_THE_ROW:
+        if score.columns and score.name not in attack.OF_THE_ROW:
             families.setdefault(score.name, {})[score.columns[0]] = float(separation) ** 2
     shares = np.zeros(len(experiment.view.columns))
     for name, strengths in families.items():
         # A score of several columns credits each with what all of them do, so only its lead over the rest counts.
-        common = 0 if name in membership.OF_ONE_COLUMN else np.median(list(strengths.values()))
+        common = 0 if name in attack.OF_ONE_COLUMN else np.median(list(strengths.values()))
         for column, strength in strengths.items():
             shares[column] = max(shares[column], strength - common - _CHANCE)
     return strongest(experiment.view, shares)

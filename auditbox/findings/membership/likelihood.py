@@ -49,25 +49,31 @@ def _rare_neighbours(view: View) -> tuple[Neighbours, Neighbours]:
     return released, nearest_others(view, "exact", points.targets, _RARE_CANDIDATES, weights)
 
 
-def rare_matches(view: View) -> Iterator[Score]:
-    """The best single release row by exact matches, each weighted by -log of the value's frequency."""
-    own = view.real[:, view.targets]
+@shared
+def rare_match_leads(view: View) -> tuple[Floats, Floats, Floats, Floats]:
+    """The best single release row by exact matches, each weighted by -log of the value's frequency.
+
+    Then its lead over the best real row, over the next release row, and over its own match with anyone else.
+    """
     released, real = _rare_neighbours(view)
 
     def agreement(codes: Codes, distances: Codes) -> Floats:
         weights, unit = _weights(view, codes)
         return np.asarray(np.maximum(weights.sum(axis=0, dtype=np.int32) - distances.T, 0) / unit)
 
-    best, second, other = agreement(own, np.c_[released.distances[:, :2], real.distances[:, 0]])
-    yield Score("rare_match", best)
-    yield Score("rare_match_against_real", best - other)
-    yield Score("rare_match_against_next", best - second)
+    best, second, other = agreement(view.real[:, view.targets], np.c_[released.distances[:, :2], real.distances[:, 0]])
     rows = released.rows[:, 0]
     row = view.release[:, rows]
     rival = nearest_others(view, "exact", space(view, "exact").release[:, rows], 1, _weights(view, row)[0])
-    yield Score("rare_match_against_rival", best - agreement(row, rival.distances[:, 0]))
+    return best, best - other, best - second, best - agreement(row, rival.distances[:, 0])
+
+
+def rare_matches(view: View) -> Iterator[Score]:
+    leads, rows = rare_match_leads(view), _rare_neighbours(view)[0].rows[:, 0]
+    for suffix, lead in zip(("", "_against_real", "_against_next", "_against_rival"), leads, strict=True):
+        yield Score(f"rare_match{suffix}", lead)
     for c in detailed(view):
-        yield Score("rare_match_by_column", (own[c] == row[c]) * (best - other), (c,))
+        yield Score("rare_match_by_column", (view.real[c, view.targets] == view.release[c, rows]) * leads[1], (c,))
 
 
 @dataclass(frozen=True, eq=False)

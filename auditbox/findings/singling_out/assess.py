@@ -8,6 +8,7 @@ members and m holdout people the excess is the mean over predicates of
 
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,7 +35,11 @@ def matches(experiment: Experiment) -> list[Matches]:
 
 
 def assess(experiment: Experiment) -> Result:
-    view, found = experiment.view, matches(experiment)
+    return assess_matches(experiment, matches(experiment))
+
+
+def assess_matches(experiment: Experiment, found: list[Matches]) -> Result:
+    view, found = experiment.view, [replace(each, standing=experiment.standing(each.standing)) for each in found]
     people = (singled_out(experiment, each.people)[view.owners[view.targets]] for each in found)
     trials = [
         Trial("singling_out", each.attack, flags, np.zeros_like(flags), (), standing=each.standing)
@@ -137,6 +142,8 @@ def _excess(experiment: Experiment, people: Codes) -> tuple[Flags, Floats, Estim
 
 def _drivers(view: View, found: Matches, excess: Floats) -> tuple[str, ...]:
     """Each predicate's excess is shared among its conditions by how much each narrows the real people."""
+    if found.predicates is None:
+        return found.drivers
     carrying = np.flatnonzero(excess)
     some = found.predicates[excess != 0]
     under = np.cumsum(np.concatenate([[0], *(frequencies(view, c) for c in view.every_column)]))

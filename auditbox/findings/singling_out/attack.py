@@ -16,11 +16,13 @@ BASELINE_PREDICATES = 4_000
 class Matches:
     attack: str
     standing: Standing
-    predicates: Predicates
+    predicates: Predicates | None
     people: Codes
     """For each predicate, the first few real people whom it matches, padded with -1."""
     baseline: Codes
     """The same for predicates of the same shapes whose conditions come from unrelated rows."""
+    drivers: tuple[str, ...] = ()
+    """For predicates that are not conditions on the view's columns."""
 
 
 def attack(view: View, most: int) -> list[Matches]:

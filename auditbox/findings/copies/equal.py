@@ -1,0 +1,75 @@
+"""People whose row is in the release: whole, or in all but one column. Every real row is examined."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from auditbox.data.model import Flags
+from auditbox.experiment.space import frequencies
+from auditbox.experiment.view import View, shared, whole_keys
+from auditbox.findings.copies.repeats import Repeats, ever_rarer, is_sparse, twins, whole_rows
+from auditbox.kernels.tally import row_keys
+
+MOST_HOLDERS = 4
+_FEWEST_ROWS = 8
+"""Hits on fewer rows than this could never be told from chance."""
+
+
+def exact(view: View) -> Iterator[Repeats]:
+    """Rows that one person holds come first, and then those entered twice or more."""
+    people, released = whole_rows(view)
+    for holders in range(1, MOST_HOLDERS + 1):
+        held, commoner = people == holders, people == holders + 1
+        for among in ever_rarer(view, commoner):
+            examined = np.flatnonzero(held & among)
+            if holders == 1 or len(examined) >= holders * _FEWEST_ROWS:
+                removed = removed_twins(view)
+                sparse = is_sparse(people[among]) and not removed
+                events = removed or (commoner & among).sum() / (holders + 1)
+                chance = twins(view, len(examined) / holders, events, len(people), sparse=sparse, holders=holders)
+                yield Repeats("exact", examined, examined[released[examined] > 0], (chance,), sparse, holders=holders)
+
+
+def all_but_one_column(view: View) -> Iterator[Repeats]:
+    """Any one column may differ; and, apart, any one without which rows are still sparse."""
+    if len(view.columns) < 2:
+        return
+    real, release = whole_keys(view)
+    flags = np.zeros((2, 3, len(view.owners)), np.bool_)
+    dense = 0
+    for c in view.every_column:
+        people, released = view.tally(real - row_keys(view.real, (c,)), release - row_keys(view.release, (c,)))
+        sparse = is_sparse(people)
+        dense += not sparse
+        flags[: 1 + sparse] |= [people == 1, people == 2, (people == 1) & (released > 0)]
+    for unique, paired, hit in flags[: 1 + (0 < dense < len(view.columns))]:
+        for among in ever_rarer(view, paired):
+            yield _one_apart(view, unique & among, paired & among, hit & among)
+
+
+def _one_apart(view: View, unique: Flags, paired: Flags, hit: Flags) -> Repeats:
+    sparse = is_sparse(1 + paired[unique | paired].astype(np.int32))
+    chance = twins(view, unique.sum(), paired.sum() / 2, len(unique), sparse=sparse)
+    chances = () if removed_twins(view) else (chance,)
+    return Repeats("all_but_one_column", np.flatnonzero(unique), np.flatnonzero(hit), chances, sparse)
+
+
+@shared
+def removed_twins(view: View) -> float:
+    """At most how many pairs of twins were removed from the real rows; 0 when there is no sign of that.
+
+    The sign is that no row has a twin, although, whichever column is left out, enough have one that ten would have
+    agreed in that column too. Such near-twins are commoner than true twins would have been, and so bound them.
+    """
+    if whole_rows(view).people.max() > 1 or len(view.columns) < 2:
+        return 0.0
+    few, least = view.targets[:2000], 1.0
+    real, none = whole_keys(view)[0], np.empty(0, np.uint64)
+    for c in view.every_column:
+        twinned = view.tally(real - row_keys(view.real, (c,)), none, few).people > 1
+        share, shares = twinned.sum() / (len(few) + 1), frequencies(view, c)
+        if share * len(view.owners) * (shares @ shares) < 10:
+            return 0.0
+        least = min(least, share)
+    return -math.log1p(-least) * len(view.owners) / 2
