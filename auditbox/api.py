@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable
 from os import PathLike
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from auditbox import engine
-from auditbox.data.loading import load
+from auditbox.data import load
 from auditbox.errors import InputError
 from auditbox.evidence.judgement import Assessment
 from auditbox.evidence.plan import Plan, load_plan
@@ -27,6 +27,7 @@ def measure(
     train: "Source | None" = None,
     holdout: "Source | None" = None,
     plan: PlanSource = None,
+    also_released: Iterable[Source] = (),
     policy: str | PathLike[str] = DEFAULT,
     holdout_statement: str | None = None,
     person: str | None = None,
@@ -36,18 +37,25 @@ def measure(
 ) -> Assessment:
     """Attack a release and judge it, in this process, with no sandbox, ledger or signature.
 
-    Tables are DataFrames or paths. `plan` is a plan file, or the same keys in a dict. `only` names the findings to
-    measure, or "distances"; a finding left out is not tested, and keeps the verdict from being within limits.
+    Tables are DataFrames or paths, and linked tables dicts of DataFrames. `plan` is a plan file, or the same keys in a
+    dict. `only` names the findings to measure, "distances" or "usefulness"; a finding left out is not tested, and keeps
+    the verdict from being within limits.
     """
     if isinstance(only, str):
         only = (only,)
     if unknown := set(only or ()) - set(parts := engine.parts()):
         raise InputError(f"`only` names {min(unknown)!r}; expected any of {', '.join(parts)}.")
     plan, rules = prepared(plan, policy, person, sensitive, holdout_statement, seed)
-    study = load(synthetic=synthetic, train=train, holdout=holdout, plan=plan)
+    study = load(synthetic=synthetic, train=train, holdout=holdout, also_released=_each(also_released), plan=plan)
     measurements = engine.measure(study, plan, seed=seed, only=only)
     declared = plan.declaration()
     return judge(measurements, declared, declared.provenance(has_holdout=holdout is not None), rules)
+
+
+def _each(sources: "Source | Iterable[Source]") -> list[Source]:
+    """One source, given where a list of them belongs, is a list of one."""
+    alone = isinstance(sources, str | PathLike) or hasattr(sources, "keys")
+    return [cast("Source", sources)] if alone else list(cast("Iterable[Source]", sources))
 
 
 def prepared(

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -10,20 +12,22 @@ from auditbox import describe
 from auditbox.analyses import ANALYSES
 from auditbox.annex import write_annex
 from auditbox.data.model import Study
-from auditbox.evidence.descriptive import Descriptive
-from auditbox.evidence.measurements import HoldoutCheck, Measure, Measurements, Planted
+from auditbox.describe.usefulness import usefulness
+from auditbox.evidence.measurements import Count, HoldoutCheck, Measure, Measurements, Planted
 from auditbox.evidence.plan import Plan
 from auditbox.experiment import blocks, holdout, setup, subgroups
 from auditbox.experiment.analysis import Analysis
+from auditbox.experiment.lean import lean
 from auditbox.experiment.result import Result, together
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import shared_searches
 from auditbox.findings.copies.assess import unique_members
 from auditbox.findings.reencoding.relabelling import pair_labels
 from auditbox.kernels.jobs import Job, Progress, part_of, run_jobs
+from auditbox.stats.chance import within_budget
 
-_CHECKING = 0.35
-"""The share of the progress bar that the checks take. They make the searches that the attacks use too."""
+_CHECKED, _SEARCHED = 0.45, 0.55
+"""How far the progress bar is after each. The checks make the searches for neighbours that the attacks use too."""
 
 
 def measure(
@@ -50,11 +54,16 @@ def measure(
         progress("Setting up", 0.0)
         study = pair_labels(study, seed)
         experiments = set_up(study, plan, seed)
-        checks = check_holdout(experiments, part_of(progress, 0, _CHECKING))
+        checks = check_holdout(experiments, part_of(progress, 0, _CHECKED))
         if not keep_holdout and any(check.contradicts for check in checks):
             study = study.without_holdout()
             experiments = set_up(study, plan, seed)
-        found, planted, described = _attack(experiments, analyses, only, plant, part_of(progress, _CHECKING, 1))
+        progress("Searching the columns", _CHECKED)
+        narrow = blocks.narrow_views(experiments) if analyses else []
+        asides = _asides(study, experiments, only)
+        found, planted, aside = _attack(
+            [*experiments, *narrow], analyses, asides, plant, part_of(progress, _SEARCHED, 1)
+        )
         if annex is not None:
             progress("Writing the annex", 1.0)
             write_annex(annex, study, found)
@@ -70,17 +79,17 @@ def measure(
         unique_people=unique_members(first),
         holdout_checks=checks,
         measures=found.measures,
-        counts=found.counts,
+        counts=_within_budget(found.counts),
         membership=found.membership,
         reencoding=found.reencoding,
         planted=_strongest(planted, first) if plant and analyses else None,
-        descriptive=described,
+        **aside,
     )
 
 
 def parts() -> tuple[str, ...]:
     """What can be measured apart."""
-    return (*(each.finding for each in ANALYSES), "distances")
+    return (*(each.finding for each in ANALYSES), "distances", "usefulness")
 
 
 def settings() -> dict[str, int | float | str]:
@@ -89,7 +98,11 @@ def settings() -> dict[str, int | float | str]:
 
 
 def set_up(study: Study, plan: Plan, seed: int) -> list[Experiment]:
-    return [setup.set_up(table, seed, plan) for table in study.tables]
+    """A view of each table's rows; and again, where there are any, with the releases that the recipient has."""
+    alone = [setup.set_up(table, seed, plan) for table in study.tables]
+    return alone + [
+        setup.set_up(table, seed, plan, with_earlier_releases=True) for table in study.with_earlier_releases
+    ]
 
 
 def check_holdout(experiments: Sequence[Experiment], progress: Progress) -> tuple[HoldoutCheck, ...]:
@@ -102,41 +115,43 @@ def check_holdout(experiments: Sequence[Experiment], progress: Progress) -> tupl
     return tuple(sorted(made, key=lambda check: not check.contradicts))
 
 
+def _asides(study: Study, experiments: Sequence[Experiment], only: Collection[str] | None) -> dict[str, Job]:
+    """What is measured once, by its place in the measurements."""
+    first = experiments[0]
+    jobs = {"descriptive": Job("Distances", partial(describe.describe, first, only), 2)}
+    if only is None or "usefulness" in only:
+        jobs["usefulness"] = Job("Usefulness", partial(usefulness, study, first.plan, first.view.seed), 0.1)
+    if first.has_holdout:
+        jobs["lean"] = Job("The lean", partial(lean, experiments[: len(study.tables)]), 0.2)
+    return jobs
+
+
 def _attack(
     experiments: Sequence[Experiment],
     analyses: Sequence[Analysis],
-    only: Collection[str] | None,
+    asides: dict[str, Job],
     plant: bool,
     progress: Progress,
-) -> tuple[Result, Result, Descriptive | None]:
-    """Every analysis on every view, and again on the leaks that it plants; and the measures that are not judged."""
+) -> tuple[Result, Result, dict[str, Any]]:
+    """Every analysis on every view, and again on the leaks that it plants. The `asides` keep the cores busy too."""
 
     def job(stage: str, run: Callable[[Experiment], Result], on: Experiment, effort: float = 1) -> Job:
         return Job(stage, lambda: run(on).seen_in(on.name, on.sources), effort)
 
-    narrow = [
-        block
-        for each in experiments
-        if analyses
-        for block in (*blocks.found_blocks(each), *blocks.declared_block(each))
-    ]
     pairs = [(analysis, each) for each in experiments for analysis in analyses]
-    pairs += [
-        (analysis, each)
-        for each in narrow
-        for analysis in analyses
-        if analysis.finding not in ("identity", "reencoding")
-    ]
     steps = [Job(analysis.stage, step) for analysis, each in pairs for step in analysis.steps(each.view)]
     attacks = [job(analysis.stage, analysis.run, each) for analysis, each in pairs]
-    controls = [
-        job("Planted leaks", analysis.on_planted_leaks, each, 0.3)
-        for analysis, each in pairs
-        if plant and not each.is_narrow
-    ]
-    describing = Job("Distances", partial(describe.describe, experiments[0], only), 2)
-    described, *results = run_jobs([*steps, describing, *attacks, *controls], progress)[len(steps) :]
-    return together(results[: len(attacks)]), together(results[len(attacks) :]), described
+    # A narrow view carries no pass, so it need not show that its attacks work.
+    planting = [(analysis, each) for analysis, each in pairs if plant and not each.is_narrow]
+    controls = [job("Planted leaks", analysis.on_planted_leaks, each, 0.3) for analysis, each in planting]
+    results = iter(run_jobs([*steps, *asides.values(), *attacks, *controls], progress)[len(steps) :])
+    aside = {name: next(results) for name in asides}
+    return together(islice(results, len(attacks))), together(results), aside
+
+
+def _within_budget(counts: tuple[Count, ...]) -> tuple[Count, ...]:
+    tests = sum(count.people > 0 for count in counts)
+    return tuple(Count(**dict(count) | {"p_value": within_budget(count.p_value, tests)}) for count in counts)
 
 
 def _strongest(planted: Result, experiment: Experiment) -> Planted:

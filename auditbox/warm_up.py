@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from auditbox.data.model import Aligned, Column, Study, Table
+from auditbox.data.model import Aligned, Column, Identifier, Study, Table
 from auditbox.engine import measure
 from auditbox.evidence.intake import FileRead, Intake
 from auditbox.evidence.plan import Plan
@@ -16,7 +16,9 @@ def warm_up() -> None:
         Table(random.integers(100, size=(5, 300), dtype=np.int32), np.arange(300, dtype=np.int32) + 300 * side)
         for side in range(3)
     )
+    ones = np.ones(300, np.int32)
+    identifiers = (Identifier(Column("id", 3, labels=("", "a 1", "b 2")), False, ones, ones, ones),)
     intake = Intake(release=FileRead(format="made up", rows=300, columns=5), columns=())
-    study = Study((Aligned(columns, train, release, control),), intake, {})
+    study = Study((Aligned(columns, train, release, control, identifiers),), intake, {})
     for distance in ("gower", "euclidean", "cosine", "hamming"):
         measure(study, Plan(distance=distance), seed=0, only=None if distance == "gower" else ("distances",))

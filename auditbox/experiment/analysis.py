@@ -22,8 +22,6 @@ class Analysis:
     """Whether the release gives the holdout away too. Mark as `shared` whatever `run` will want again."""
     steps: Callable[[View], list[Step]] = lambda view: []
     """Its long parts, each about one search. Run apart, they keep the cores busy and the progress bar moving."""
-    on_blocks: bool = True
-    """Whether a few columns alone can show it anything that the whole row does not."""
     settings: Mapping[str, int | float | str] = field(default_factory=dict)
     """The caps and constants that the evidence records."""
 

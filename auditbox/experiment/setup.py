@@ -59,7 +59,7 @@ class Experiment:
         return bool(self.name.columns)
 
     def standing(self, own: Standing = "judged") -> Standing:
-        return "tripwire" if self.is_narrow or self.name.with_earlier_releases else own
+        return "tripwire" if self.is_narrow else own
 
     @cached_property
     def member_rows(self) -> Flags:
@@ -105,7 +105,7 @@ class Experiment:
             return np.add.reduceat(values * counted, self._starts, axis=-1) / np.add.reduceat(counted, self._starts)
 
 
-def set_up(tables: Aligned, seed: int, plan: Plan | None = None) -> Experiment:
+def set_up(tables: Aligned, seed: int, plan: Plan | None = None, *, with_earlier_releases: bool = False) -> Experiment:
     """The same rows give the same experiment, in whatever order the files hold them."""
     plan = plan or Plan()
     linkage = _linkage(tables, plan)
@@ -125,7 +125,9 @@ def set_up(tables: Aligned, seed: int, plan: Plan | None = None) -> Experiment:
     targets = _draw_targets(owner, is_member, TARGET_PEOPLE, seed)
     release, repeats = _distinct_rows(tables.release.codes, seed)
     view = View(tables.columns, codes.take(order, axis=1), owner, targets, release, repeats, seed, PREDICATES, linkage)
-    return Experiment(view, is_member, order, tables, plan, ViewName(table=tables.name))
+    return Experiment(
+        view, is_member, order, tables, plan, ViewName(table=tables.name, with_earlier_releases=with_earlier_releases)
+    )
 
 
 @shared

@@ -93,7 +93,7 @@ def _summarise(cells: Wide, per_person: float, per_member: float, sums: Sums) ->
     for size in range(1, CLASSES + 1):
         for inside in range(size + 1):
             for rows in range(caps[size] + 1):
-                _add(sums, size, np.int64(small[size, inside, rows]), size, inside, float(rows))
+                _add(sums, size, small[size, inside, rows], size, inside, float(rows))
 
 
 @inlined

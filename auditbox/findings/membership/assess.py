@@ -60,9 +60,9 @@ def _enough(member: Flags) -> bool:
 
 def _measures(experiment: Experiment, fitted: Ensemble, drivers: tuple[str, ...]) -> Iterator[Measure]:
     groups: dict[Group, Flags] = {"everyone": np.ones(len(experiment.member), np.bool_)}
-    if not experiment.planted and experiment.standing() == "judged":
+    if not experiment.planted and not experiment.is_narrow:
         groups |= {name: experiment.per_person(among) > 0 for name, among in exposed_groups(experiment.view).items()}
-    tried = {"judged": 2, "tripwire": 2 * len(groups) - 1 if experiment.standing() == "judged" else 3}
+    tried = {"judged": 2, "tripwire": 3 if experiment.is_narrow else 2 * len(groups) - 1}
     for group, among in groups.items():
         member, scores = experiment.member[among], fitted.scores[among]
         if not _enough(member):

@@ -14,7 +14,6 @@ from auditbox.findings.membership import closeness, likelihood, marginals
 FAMILIES = (
     likelihood.rare_matches,
     marginals.exact_values,
-    marginals.binned_values,
     closeness.rivals,
     likelihood.near_matches,
     closeness.distances,

@@ -16,7 +16,6 @@ from auditbox.experiment.space import (
     detailed,
     frequencies,
     nearest_others,
-    neighbours_without_each,
     real_neighbours,
     release_neighbours,
     space,
@@ -93,8 +92,8 @@ def agreements(view: View) -> tuple[_Agreement, _Agreement]:
     counts: dict[Scale, int] = {"range": 6, "blend": 4, "spread": 4}
     from_release = [release_neighbours(view, scale).rows[:, :k] for scale, k in counts.items()]
     from_real = [real_neighbours(view, scale).rows[:, :k] for scale, k in counts.items()]
-    without = neighbours_without_each(view).rows[:, list(detailed(view)[:8])]
-    released = _agreement(view, view.release, [*from_release, rare_released.rows, without])
+    # Both get the same searches, or a sound release would seem nearer than real people are.
+    released = _agreement(view, view.release, [*from_release, rare_released.rows])
     return released, _agreement(view, view.real, [*from_real, rare_real.rows])
 
 

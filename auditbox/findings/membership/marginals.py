@@ -1,21 +1,20 @@
 """Membership scores from whether, and how often, the release holds a person's values, pairs and triples of values."""
 
 import itertools
+import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.experiment.attacks import Score
-from auditbox.experiment.space import by_information, coarse, detailed
+from auditbox.experiment.space import by_information, detailed
 from auditbox.experiment.view import View
 from auditbox.kernels.tally import Tally
 
 PAIRS = 150
 TRIPLES = 80
 FIVES = 60
-BINS = 12
 
 _HOLDERS, _TIMES = 24, 48
 
@@ -24,39 +23,26 @@ def exact_values(view: View) -> Iterator[Score]:
     each = np.array([_evidence(view, view.tally_columns((c,), view.targets)) for c in view.every_column])
     yield from _totals("value", each.sum(axis=0), dict(enumerate(each)))
     for name, size, most in (("pair", 2, PAIRS), ("triple", 3, TRIPLES), ("five", 5, FIVES)):
-        yield from _summed(view, name, _combinations(view, size, most), view)
-
-
-def binned_values(view: View) -> Iterator[Score]:
-    """Numbers in bins, for generators that blur or bin them."""
-    real, release = np.empty(view.real.shape, np.int32), np.empty(view.release.shape, np.int32)
-    for c in view.every_column:
-        bins = coarse(view, c, BINS)
-        real[c], release[c] = bins[view.real[c]], bins[view.release[c]]
-    combinations = _combinations(view, min(5, len(view.columns)), FIVES)
-    yield from _summed(view, "binned", combinations, replace(view, real=real, release=release))
+        yield from _summed(view, name, _combinations(view, size, most))
 
 
 def _combinations(view: View, size: int, most: int) -> list[tuple[int, ...]]:
-    """All sets of `size` columns if there are few; else a sample in which every column takes its turn."""
+    """Sets of the most informative columns, which are the likeliest to be one person's alone.
+
+    Their sum gathers a leak that is spread thinly over the whole row. One in a few columns is for the search to find.
+    """
     ordered = by_information(view)
-    every = list(itertools.islice(itertools.combinations(ordered, size), most + 1))
-    if len(every) <= most:
-        return every
-    random = view.random(f"combinations of {size}")
-    chosen: dict[tuple[int, ...], None] = {}
-    while len(chosen) < most:
-        shuffled = random.permutation(ordered).tolist()
-        chosen |= {tuple(sorted(shuffled[at : at + size])): None for at in range(0, len(ordered) - size + 1, size)}
-    return list(chosen)
+    enough = next((n for n in range(size, len(ordered)) if math.comb(n, size) >= 4 * most), len(ordered))
+    places = sorted(itertools.combinations(range(enough), size), key=sum)
+    return [tuple(ordered[place] for place in some) for some in places[:: max(1, len(places) // most)][:most]]
 
 
-def _summed(view: View, name: str, combinations: list[tuple[int, ...]], counted: View) -> Iterator[Score]:
+def _summed(view: View, name: str, combinations: list[tuple[int, ...]]) -> Iterator[Score]:
     """The evidence of all combinations, and of those that hold each column."""
     total = np.zeros((2, len(view.targets)), np.float32)
     sums = {c: total.copy() for c in detailed(view)}
     for columns in combinations:
-        evidence = _evidence(view, counted.tally_columns(columns, view.targets))
+        evidence = _evidence(view, view.tally_columns(columns, view.targets))
         total += evidence
         for c in sums.keys() & columns:
             sums[c] += evidence
@@ -75,6 +61,8 @@ def _evidence(view: View, counted: Tally) -> NDArray[np.float32]:
     """Two approximate log-likelihood ratios for one more member among the holders of each target's combination.
 
     Both compare the target with others whose combination has as many real holders, so rarity alone scores nothing.
+    The first supposes that a member's combination is released one time in four, on top of the share `present` that is
+    there anyway. The second supposes that a member adds to its count: the count's residual over its variance.
     """
     rows_each = max(1, view.released // (2 * len(view.owners)))
     cell = np.minimum(counted.people, _HOLDERS) * _TIMES + np.minimum(-(-counted.release // rows_each), _TIMES - 1)
