@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from auditbox.data.model import Flags, Rows
+from auditbox.data.model import Flags, Floats, Rows
 from auditbox.evidence.base import FindingName, Reason
 from auditbox.evidence.measurements import Group, Standing
 
@@ -27,6 +27,8 @@ class Trial:
     """The targets in the group, when it is not everyone."""
     witnesses: Rows | None = None
     """The release row behind each success, from which the driver columns are found."""
+    foreseen: Floats | None = None
+    """How likely a success is, judging by the real rows alone. It narrows the interval."""
     commonest: float | None = None
     """The best rate of success of one guess for everyone."""
     exposes: Reason | None = None

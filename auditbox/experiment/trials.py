@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditbox.data.model import Rows
+from auditbox.data.model import Flags, Rows
 from auditbox.evidence.measurements import Measure
 from auditbox.experiment.attacks import Trial
 from auditbox.experiment.drivers import strongest
@@ -14,7 +14,7 @@ from auditbox.experiment.result import Exposure, Result
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import surprisals
 from auditbox.experiment.subgroups import exposed_groups
-from auditbox.stats.intervals import difference, rate, residual
+from auditbox.stats.intervals import Estimate, adjusted_rate, difference, rate, residual
 
 
 def assess_trials(experiment: Experiment, trials: list[Trial]) -> Result:
@@ -58,9 +58,17 @@ def measure_trial(experiment: Experiment, trial: Trial, tried: int = 1) -> Measu
     n, m = int(np.count_nonzero(inside)), int(np.count_nonzero(outside))
     if not n:
         return None
-    members = rate(float(success[inside].mean()), n)
+    foreseen = None
+    if trial.foreseen is not None and m:
+        foreseen = experiment.per_person(trial.foreseen, trial.among)
+        foreseen -= foreseen[counted].mean()
+
+    def rate_of(side: Flags) -> Estimate:
+        return adjusted_rate(success[side], None if foreseen is None else foreseen[side])
+
+    members = rate_of(inside)
     baseline = rate(float(experiment.per_person(trial.baseline, trial.among)[inside].mean()), n)
-    control = rate(float(success[outside].mean()) if m else members.value, m) if experiment.has_holdout else baseline
+    control = rate_of(outside) if m else rate(members.value, 0) if experiment.has_holdout else baseline
     risk = residual(members, control)
     return Measure(
         finding=trial.finding,

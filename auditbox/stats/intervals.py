@@ -7,6 +7,7 @@ from statistics import NormalDist
 
 from scipy.special import betainc, betaincinv
 
+from auditbox.data.model import Floats
 from auditbox.evidence.base import Interval
 from auditbox.evidence.measurements import Standing
 
@@ -16,6 +17,9 @@ Bounds = Callable[[float], tuple[float, float]]
 TAIL = 0.025
 TRIPWIRE_TAIL = 0.0005
 FEW_PEOPLE = 20
+_ENOUGH_OF_EACH = 30
+"""Successes, and failures, for their variance to be estimated rather than bounded."""
+_MOST_GAIN = 3.0
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,25 @@ def rate(share: float, people: float) -> Estimate:
         return wilson(share, people, normal_quantile(tail) ** 2)
 
     return Estimate(share, bounds)
+
+
+def adjusted_rate(success: Floats, foreseen: Floats | None) -> Estimate:
+    """The rate of a group of people, each with their share of successes, less the luck of who is in the group.
+
+    `foreseen` is anything that tells of a person's success but not of their group, less its mean over all groups. The
+    rate is read off the regression on it at zero (Lin, 2013), and the people count for as much more as that, or having
+    several rows each, has made them vary less than a success or a failure does.
+    """
+    people, share = len(success), float(success.mean())
+    if people * min(share, 1 - share) < _ENOUGH_OF_EACH:
+        return rate(share, people)
+    left = success - share
+    if foreseen is not None and (spread := float(foreseen.var())) > 1e-12:
+        slope = float(left @ foreseen) / people / spread
+        share = min(1.0, max(0.0, share - slope * float(foreseen.mean())))
+        left -= slope * (foreseen - foreseen.mean())
+    gain = float(success.mean() * (1 - success.mean())) / max(float(left @ left) / (people - 2), 1e-12)
+    return rate(share, people * min(_MOST_GAIN, max(1.0, gain)))
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:

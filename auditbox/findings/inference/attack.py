@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditbox.data.model import MISSING, Codes, Flags
+from auditbox.data.model import MISSING, Codes, Flags, Floats
 from auditbox.evidence.base import because
 from auditbox.evidence.measurements import Standing
 from auditbox.experiment.attacks import Trial
-from auditbox.experiment.space import frequencies, neighbours_without_each, ranks, space
-from auditbox.experiment.view import View
+from auditbox.experiment.space import frequencies, neighbours_without_each, ranks, real_neighbours, space
+from auditbox.experiment.view import View, shared
 
 RANK_TOLERANCE = 0.05
 RARE_SHARE = 0.1
@@ -57,7 +57,8 @@ def trials(view: View, name: str, secret: int, guesses: Codes) -> list[Trial]:
     declared = view.columns[secret].sensitive
     judged = declared or not view.has_secrets
     trial = Trial("inference", name, success, baseline, (secret,), (), "judged" if judged else "tripwire")
-    found = [replace(trial, commonest=_best_single_guess(view, secret))]
+    trial = replace(trial, foreseen=_foreseen(view, secret))
+    found = [replace(trial, commonest=float(_blind_chances(view, secret).max()))]
     # A blank is nobody's secret, and a handful of blanks would make a group too small ever to be within a limit.
     truth = view.real[secret, view.targets]
     rare = (shares[truth] < RARE_SHARE) & (truth != MISSING)
@@ -68,13 +69,23 @@ def trials(view: View, name: str, secret: int, guesses: Codes) -> list[Trial]:
     return found
 
 
-def _best_single_guess(view: View, secret: int) -> float:
+@shared
+def _blind_chances(view: View, secret: int) -> Floats:
+    """For each code, the share of real rows for which it is a right guess; and so that would guess it rightly."""
     shares = frequencies(view, secret)
     if view.columns[secret].values is None:
-        return float(shares.max())
+        return shares
     place, under = ranks(view, secret)[1:], np.r_[0, np.cumsum(shares[1:])]
     first, last = (
         np.searchsorted(place, place - RANK_TOLERANCE),
         np.searchsorted(place, place + RANK_TOLERANCE, "right"),
     )
-    return float(np.max(under[last] - under[first], initial=shares[MISSING]))
+    return np.append(shares[MISSING], under[last] - under[first])
+
+
+@shared
+def _foreseen(view: View, secret: int) -> Floats:
+    """How often the nearest real people, and anyone at all, share each target's secret."""
+    others = real_neighbours(view, "blend").rows
+    near = guessed(view, secret, view.real[secret].take(others.T)).mean(axis=0)
+    return np.asarray(near + _blind_chances(view, secret)[view.real[secret, view.targets]])

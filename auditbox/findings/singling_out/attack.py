@@ -10,6 +10,7 @@ from auditbox.experiment.view import View
 from auditbox.kernels.predicates import Bitmaps, Predicates, build_bitmaps, isolate, owners_matched
 
 BASELINE_PREDICATES = 4_000
+LEAST_PREDICATES = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ def attack(view: View, most: int) -> list[Matches]:
     rows = np.arange(min(view.attempts, view.release.shape[1]), dtype=np.int32)
     columns = random.permuted(np.tile(np.arange(width, dtype=np.int32), (len(rows), 1)), axis=1)
     adaptive = isolate(release, _conditions(view, medians, columns, rows[:, None], 1), rows)
+    adaptive = _made_up_to(min(len(rows), LEAST_PREDICATES), adaptive, view, columns)
     # The published variants are tripwires, since their predicates pile onto a few outliers.
     kinds: list[tuple[str, Standing, Predicates]] = [
         ("adaptive", "judged", adaptive),
@@ -53,6 +55,16 @@ def attack(view: View, most: int) -> list[Matches]:
             people, baseline = (owners_matched(real, some, view.owners, most) for some in (predicates, blind))
             found.append(Matches(name, standing, predicates, people, baseline))
     return found
+
+
+def _made_up_to(least: int, found: Predicates, view: View, columns: Codes) -> Predicates:
+    """In a table of a few numbers, open ranges isolate only its few corners. Whole rows, exactly, make up the rest."""
+    columns = columns[: max(0, least - len(found))]
+    codes = view.release[columns, np.arange(len(columns))[:, None]]
+    exact = (columns, codes, codes, np.full(len(columns), columns.shape[1], np.int32))
+    return Predicates(
+        *map(np.concatenate, zip((found.columns, found.lows, found.highs, found.lengths), exact, strict=True))
+    )
 
 
 def _median(codes: Codes) -> float:
