@@ -57,8 +57,8 @@ def check(name: str) -> None:
     Example:
       auditbox policy check ours.toml
     """
-    from auditbox.judging import load_policy
+    from auditbox.judging import load_policy, policy_used
 
-    used = load_policy(name).used()
+    used = policy_used(load_policy(name))
     say(f"{used.id}, version {used.version}, SHA-256 {used.sha256}", "")
-    table([[rule.name, rule.limit] for rule in used.rules])
+    table([[rule.name, rule.limit + " (the built-in default)" * rule.default] for rule in used.rules])

@@ -1,12 +1,18 @@
-"""What a policy makes of the measurements."""
+"""What a policy makes of the measurements.
+
+A ruleset fixes every field but those under "In words". They are filled in afterwards, and no decision rests on them.
+"""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from auditbox.evidence.base import Figure, FindingName, Interval, Model, Outcome, Provenance, Regime, Verdict
+from pydantic import ConfigDict, Field
+
+from auditbox.evidence.base import Figure, FindingName, Interval, Model, Outcome, Provenance, Reason, Regime, Verdict
 from auditbox.evidence.declaration import Declaration
-from auditbox.evidence.measurements import Count, Measure, Measurements
+from auditbox.evidence.measurements import Count, Measure, Measurements, ViewName
 from auditbox.evidence.repair import Repair
+from auditbox.evidence.usefulness import Usefulness
 
 
 class Circumstances(Model):
@@ -28,8 +34,7 @@ class Circumstances(Model):
 
 class Finding(Model):
     outcome: Outcome
-    label: str
-    """The regime's wording, to print beside the number; or why there is no number."""
+    why: Reason
     risk: Interval | None = None
     """The worst measure with its own interval, on a scale of 0 to 1. Membership and re-encoding give the advantage;
     copies give the share of unique people copied beyond chance."""
@@ -37,79 +42,99 @@ class Finding(Model):
     """The limit on `risk`."""
     worst: Measure | None = None
     """The measure behind `risk`."""
+    count: Count | None = None
+    """The count behind the outcome, where no measure is."""
     drivers: tuple[str, ...] = ()
-    reason: str
-    """Why this outcome, in a sentence or two."""
     exceeded: tuple[Measure, ...] = ()
     tripped: tuple[Count, ...] = ()
+    unsettled: tuple[Measure, ...] = ()
+    """The judged measures that could lie on either side of their limit."""
+    risk_under: Figure | None = None
+    """What an inconclusive finding does show: the highest upper end among its judged risks."""
     planted_leak_fired: bool | None = None
+    attacks: tuple[str, ...] = ()
+    """The attacks that the evidence claims: those that caught the leak planted for them."""
+    unproven_attacks: tuple[str, ...] = ()
+    """The others that were run. They can fail a release, but their silence shows nothing."""
+    views_left_out: tuple[ViewName, ...] = ()
+    """Those in which no attack of this finding caught its planted leak."""
+    auc: Interval | None = None
+    """For membership and re-encoding."""
+    tpr_at_1pct_fpr: Interval | None = None
+    tpr_at_0_1pct_fpr: Interval | None = None
+    decoder: str | None = None
+
+    # In words.
+    label: str = ""
+    """The regime's wording, to print beside the number; or why there is no number."""
+    reason: str = ""
+    """Why this outcome, in a sentence or two."""
     settle: str | None = None
     """For an inconclusive or untested finding, what would settle it."""
     holdout_needed: int | None = None
     """The number of holdout people likely to settle it, where more would."""
     remedy: str | None = None
-
-
-class MembershipFinding(Finding):
-    auc: Interval | None = None
-    tpr_at_1pct_fpr: Interval | None = None
-    tpr_at_0_1pct_fpr: Interval | None = None
-
-
-class ReencodingFinding(Finding):
-    auc: Interval | None = None
-    decoder: str | None = None
+    """Only for a finding that exceeds."""
 
 
 class Findings(Model):
-    singling_out: Finding
-    linkability: Finding
-    inference: Finding
-    membership: MembershipFinding
-    copies: Finding
-    reencoding: ReencodingFinding
-    identity: Finding
+    """An open map from a finding's name, read as `findings.membership` or `findings["membership"]`."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[FindingName, Finding] = Field(init=False)
 
     def items(self) -> Iterator[tuple[FindingName, Finding]]:
-        return iter(self)  # type: ignore[arg-type]
+        return iter(self.__pydantic_extra__.items())
+
+    def __getitem__(self, name: FindingName) -> Finding:
+        return self.__pydantic_extra__[name]
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: FindingName) -> Finding: ...
+
+
+Carrier = Literal["lean", "rounds_run_here", "operators_word", "artificial", "private"]
 
 
 class Holdout(Model):
     provenance: Provenance
     claimed: Provenance
     """What the operator showed, before the checks."""
-    rests_on: str
-    """What the provenance rests on, or why the holdout was set aside, in words."""
+    carried_by: Carrier | None = None
+    """Why the generator is taken not to have seen it. Without such a reason, no release passes."""
+
+    # In words.
+    rests_on: str = ""
+    """What the provenance rests on, or why the holdout was set aside."""
 
 
 class Notice(Model):
     """Something that the reader must know. One that blocks keeps the verdict from being within limits."""
 
-    topic: Literal[
-        "holdout",
-        "sandbox",
-        "generator",
-        "filtered",
-        "predictable",
-        "small_excess",
-        "secret_not_applicable",
-        "untested_columns",
-        "sequences",
-        "repeats",
-        "training_sample",
-        "nobody_unique",
-    ]
-    text: str
+    topic: str
+    why: Reason
     blocks: bool = False
     columns: tuple[str, ...] = ()
+
+    # In words.
+    text: str = ""
+    settle: str | None = None
+    """What would lift the block."""
 
 
 class Rule(Model):
     """One rule of the policy as the report prints it."""
 
-    name: str
+    key: str
+    """As in the policy's file."""
     limit: str
     reason: str
+    default: bool = False
+    """The policy's file lacks this rule, so the built-in default was used."""
+
+    # In words.
+    name: str = ""
 
 
 class PolicyUsed(Model):
@@ -119,20 +144,45 @@ class PolicyUsed(Model):
     description: str
     review_months: int
     rules: tuple[Rule, ...]
+    defaults: tuple[str, str] | None = None
+    """The id and version of the built-in policy that gave the rules which the file lacks."""
+
+
+class Cause(Model):
+    """What best explains why a release exceeds. It is advice, and no part of the decision."""
+
+    kind: str
+    columns: tuple[str, ...] = ()
+    explains: tuple[FindingName, ...]
+    """The findings that exceed because of it."""
+    text: str
+    remedy: str
 
 
 class Assessment(Model):
     """Measurements with their judgement: what `auditbox.measure` returns, and the core of `evidence.json`."""
 
+    ruleset: int
     verdict: Verdict
-    summary: str
-    """The result in a sentence."""
+    why: Reason
     regime: Regime
     holdout: Holdout
     findings: Findings
     notices: tuple[Notice, ...]
     smallest_leak_caught: Figure | None
     """The smallest share of members whose copies this audit would have caught nine times in ten."""
+    usefulness: Usefulness | None
+    """It never makes a release pass."""
     policy: PolicyUsed
+
+    # In words.
+    summary: str = ""
+    """The result in a sentence."""
+    causes: tuple[Cause, ...] = ()
+    """The main one first. There is a second only where the first cannot explain a finding."""
+    next_steps: tuple[str, ...] = ()
+
+    # What was judged.
+    circumstances: Circumstances
     declared: Declaration
     measurements: Measurements

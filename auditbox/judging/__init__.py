@@ -1,7 +1,19 @@
 """Policies, and the pure function from measurements to a verdict."""
 
-from auditbox.judging.judge import judge
-from auditbox.judging.model import BUILT_IN, DEFAULT, Policy, load_policy, parse_policy
+from auditbox.judging.judge import judge, policy_used
+from auditbox.judging.policies import load_policy, parse_policy
 from auditbox.judging.power import holdout_needed
+from auditbox.judging.ruleset2 import Policy, built_in
+from auditbox.judging.shipped import BUILT_IN, DEFAULT
 
-__all__ = ["BUILT_IN", "DEFAULT", "Policy", "holdout_needed", "judge", "load_policy", "parse_policy"]
+__all__ = [
+    "BUILT_IN",
+    "DEFAULT",
+    "Policy",
+    "built_in",
+    "holdout_needed",
+    "judge",
+    "load_policy",
+    "parse_policy",
+    "policy_used",
+]

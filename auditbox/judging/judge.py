@@ -1,71 +1,55 @@
-"""The verdict: a pure function of the measurements, the declarations and the policy."""
+"""Today's ruleset decides. Its reasons are then put into words, and advice is added."""
 
-import math
+from typing import Any
 
-from auditbox.evidence.base import Provenance, Verdict
+from auditbox.evidence.base import FindingName, Provenance
 from auditbox.evidence.declaration import Declaration
-from auditbox.evidence.judgement import Assessment, Findings, Notice
+from auditbox.evidence.judgement import Assessment, Circumstances, Finding, Findings, PolicyUsed
 from auditbox.evidence.measurements import Measurements
-from auditbox.judging.findings import Case, find_all
-from auditbox.judging.limits import people_allowed
-from auditbox.judging.model import Policy
-from auditbox.judging.notices import holdout_of, notices
-from auditbox.judging.words import NAMES
-from auditbox.words.lists import listed
+from auditbox.judging import advice
+from auditbox.judging.causes import causes_of
+from auditbox.judging.ruleset2 import Case, Policy, decide
+from auditbox.words import notices, verdicts
 
 
 def judge(
     measurements: Measurements,
     declared: Declaration,
-    claimed: Provenance,
+    circumstances: Circumstances | Provenance,
     policy: Policy,
     sandbox_layers: tuple[str, ...] | None = None,
 ) -> Assessment:
-    """`claimed` is the provenance that the operator showed. `sandbox_layers` is None for an unsealed measurement."""
-    case = Case(measurements, declared, policy)
-    findings, holdout = find_all(case), holdout_of(case, claimed)
-    noted = tuple(notices(case, holdout, sandbox_layers))
-    verdict, summary = _verdict(case, findings, noted)
-    return Assessment(
-        verdict=verdict,
-        summary=summary,
-        regime=measurements.regime,
-        holdout=holdout,
-        findings=findings,
-        notices=noted,
-        smallest_leak_caught=_smallest_leak(case),
-        policy=policy.used(),
-        declared=declared,
-        measurements=measurements,
+    if isinstance(circumstances, str):
+        circumstances = Circumstances(claimed=circumstances, sandbox_layers=sandbox_layers)
+    decided = decide(Case(measurements, declared, circumstances, policy))
+    causes = causes_of(decided)
+    remedies = {name: cause.remedy for cause in causes for name in cause.explains}
+    findings = {name: _worded(name, decided, policy, remedies.get(name)) for name, _ in decided.findings.items()}
+    noted = (n.model_copy(update={"text": notices.text(n), "settle": notices.lifted_by(n)}) for n in decided.notices)
+    worded = decided.model_copy(
+        update={
+            "holdout": decided.holdout.model_copy(update={"rests_on": verdicts.rests_on(decided)}),
+            "findings": Findings.model_validate(findings),
+            "notices": tuple(noted),
+            "policy": policy_used(policy),
+            "causes": causes,
+        }
     )
+    return worded.model_copy(update={"summary": verdicts.summary(worded), "next_steps": advice.next_steps(worded)})
 
 
-def _verdict(case: Case, findings: Findings, noted: tuple[Notice, ...]) -> tuple[Verdict, str]:
-    over = [NAMES[name] for name, finding in findings.items() if finding.outcome == "exceeds"]
-    unsettled = [NAMES[name] for name, finding in findings.items() if finding.outcome in ("inconclusive", "not_tested")]
-    blocks = [notice for notice in noted if notice.blocks]
-    if over:
-        return "exceeds", f"The release exceeds the policy's limits on {listed(over, 7)}."
-    if case.measurements.regime == "synthetic_only":
-        return "inconclusive", "Nothing was measured, because no real data was provided."
-    if case.naive:
-        lack = "the holdout was contradicted" if case.holdout_set_aside else "no holdout was provided"
-        return "inconclusive", f"The audit cannot show that the release is within limits, because {lack}."
-    if unsettled:
-        return (
-            "inconclusive",
-            f"No limit is shown to be exceeded, but the audit could not settle {listed(unsettled, 7)}.",
-        )
-    if blocks:
-        return "inconclusive", f"The measured risks are within limits, but that is not enough. {blocks[0].text}"
-    return "within_limits", "Every risk that the policy judges was measured, and is within its limit."
+def policy_used(policy: Policy) -> PolicyUsed:
+    used = policy.used()
+    rules = (rule.model_copy(update={"name": verdicts.rule_name(rule.key)}) for rule in used.rules)
+    return used.model_copy(update={"rules": tuple(rules)})
 
 
-def _smallest_leak(case: Case) -> float | None:
-    """Exact copies are caught once they are both beyond chance and over the limit."""
-    exact = next((count for count in case.counts("copies") if count.test == "exact"), None)
-    if exact is None or exact.detectable is None or not case.fired("copies"):
-        return None
-    # The excess is estimated, so the copies must clear the limit by the wobble of the chance matches.
-    allowed = people_allowed(exact, case.policy, case.declared.training_fraction) + 1.28 * math.sqrt(exact.expected)
-    return min(1.0, max(exact.detectable, math.floor(allowed) + 1) / exact.people)
+def _worded(name: FindingName, decided: Assessment, policy: Policy, remedy: str | None) -> Finding:
+    finding = decided.findings[name]
+    words: dict[str, Any] = {
+        "label": verdicts.label(name, finding, decided.regime),
+        "reason": verdicts.reason(finding),
+        "remedy": remedy,
+    }
+    words["settle"], words["holdout_needed"] = advice.to_settle(finding, decided.measurements, policy)
+    return finding.model_copy(update=words)

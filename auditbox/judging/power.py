@@ -3,8 +3,8 @@
 import math
 
 from auditbox.evidence.measurements import Measure, Measurements
-from auditbox.judging.limits import limit_of
-from auditbox.judging.model import Policy
+from auditbox.judging.ruleset2 import Policy
+from auditbox.judging.ruleset2.limits import limit_of
 
 _Z = 1.96
 _Z_ONE = _Z + 1.28
@@ -12,6 +12,7 @@ _Z_ONE = _Z + 1.28
 _Z_MANY = _Z + 2.0
 """The same for the worst of several columns."""
 _REFIT = 2
+"""Cross-fitting a model doubles the variance of what it scores."""
 
 
 def holdout_needed(policy: Policy, people: int) -> int | None:
@@ -38,23 +39,35 @@ def holdout_to_settle(measure: Measure, measurements: Measurements, policy: Poli
     n, m = measure.member_people, measure.holdout_people
     if not m:
         return None
-    limit, value = limit_of(measure, policy), measure.value
     if measure.quantity == "tpr_at_1pct_fpr":
-        allowed = _allowed_at_low_fpr(limit, value.estimate if value.low > 0.01 else 0.01)
+        truth = measure.value.estimate if measure.value.low > 0.01 else 0.01
+        allowed = _allowed_at_low_fpr(policy.membership_tpr_at_1pct_fpr.limit, truth)
     else:
-        routes = [(value, limit)]
-        if measure.finding == "inference" and measure.excess:
-            routes.append((measure.excess, policy.inference_excess.limit))
-        allowed = 0.0
-        for interval, bound in routes:
-            # An estimate that cannot be told from zero is taken for zero.
-            gap = abs(bound - (interval.estimate if interval.low > 0 else 0.0))
-            error = max((interval.high - interval.low) / (2 * _Z), 1e-9)
-            allowed = max(allowed, (gap / (_Z_ONE * error)) ** 2 * (1 / n + 1 / m))
+        allowed = _variance_to_keep(measure, policy) * (1 / n + 1 / m)
     if allowed <= 1 / n:
         return None
     whole = measurements.holdout_targets
     return _round_up(max(whole / m / (allowed - 1 / n), 1.5 * whole))
+
+
+def rounds_to_settle(measure: Measure, rounds: int, policy: Policy) -> int | None:
+    """The same for a rehearsal, whose variance goes as 1/rounds. None when it would take over ten times as many."""
+    keep = _variance_to_keep(measure, policy)
+    return 2 * math.ceil(max(1.5, 1 / keep) * rounds / 2) if keep >= 0.1 else None
+
+
+def _variance_to_keep(measure: Measure, policy: Policy) -> float:
+    """The share of its variance at which a measure would clear its limit, by the easiest rule that applies."""
+    routes = [(measure.value, limit_of(measure, policy) or 0.0)]
+    if measure.finding == "inference" and measure.excess:
+        routes.append((measure.excess, policy.inference_excess.limit))
+    shares = []
+    for interval, bound in routes:
+        # An estimate that cannot be told from zero is taken for zero.
+        gap = abs(bound - (interval.estimate if interval.low > 0 else 0.0))
+        error = max((interval.high - interval.low) / (2 * _Z), 1e-9)
+        shares.append((gap / (_Z_ONE * error)) ** 2)
+    return max(shares)
 
 
 def _allowed_at_low_fpr(limit: float, truth: float) -> float:

@@ -40,7 +40,7 @@ def test_the_interval_decides_and_the_worst_is_shown(sound, finding, value, outc
     found = getattr(result.findings, finding)
     assert (found.outcome, result.verdict) == (outcome, verdict)
     assert (found.risk.estimate, found.risk.high) == (value[0], value[2])
-    assert bool(found.remedy) == (outcome != "within_limit")
+    assert bool(found.remedy) == (outcome == "exceeds")
     assert bool(found.settle) == (outcome == "inconclusive")
 
 
