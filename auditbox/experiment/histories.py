@@ -1,0 +1,168 @@
+"""One table as histories: every person's rows in order of time, the real people's and then the release's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from auditbox.data.model import MISSING, Aligned, Codes, Column, Floats, Rows, Table
+from auditbox.data.values.coding import scrambled
+from auditbox.kernels.tally import Keys, row_keys
+
+BINS = 16
+"""A rough value is one of this many equal shares of the real rows, so that small changes seldom alter it."""
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    table: Aligned
+    owner: Codes
+    """Ascending."""
+    source: Rows
+    """Each row's place in the training file, the holdout and the release, one after another."""
+    time: Floats | None
+    codes: Codes
+    """Shape (columns, rows), in the table's own codes."""
+    content: tuple[int, ...]
+    """The table's columns other than its time, from the most informative."""
+    exact: Codes
+    """Shape (content, rows). A date is counted from its row's time, so that a shift leaves it alone."""
+    rough: Codes
+    entropies: Floats
+    """Of each rough column among the real rows, in nats."""
+    typical_gap: float
+    """The median time from a real row to the same person's next later one."""
+    has_runs: bool
+    """Whether real people have several rows."""
+
+    @cached_property
+    def events(self) -> Keys:
+        """A key for each row, without its time."""
+        return row_keys(self.exact, range(len(self.exact)))
+
+    @cached_property
+    def rough_events(self) -> Keys:
+        return row_keys(self.rough, range(len(self.rough)))
+
+    @cached_property
+    def firsts(self) -> Rows:
+        """For each row, its person's first."""
+        starts = np.diff(self.owner, prepend=-1) != 0
+        return np.maximum.accumulate(np.where(starts, np.arange(len(starts)), 0))
+
+    @cached_property
+    def ticks(self) -> Keys:
+        """Each row's time since its person's first, as a key. All alike without a time."""
+        return (
+            self.in_steps(self.time - self.time[self.firsts]) if self.time is not None else self.events * np.uint64(0)
+        )
+
+    def in_steps(self, spans: Floats, share: float = 1e-5, offset: float = 0.5) -> Keys:
+        """Spans of time in whole steps of a `share` of the typical gap. By default, exactly but for rounding errors."""
+        steps = np.floor(np.clip(spans / (self.typical_gap * share) + offset, -1e18, 1e18))
+        return np.nan_to_num(steps, nan=-2e18).astype(np.int64).view(np.uint64)
+
+    def rows(self, chosen: Rows, owner: Codes | None = None) -> "History":
+        """Those rows, in that order, perhaps under other owners."""
+        return replace(
+            self,
+            owner=self.owner[chosen] if owner is None else owner,
+            source=self.source[chosen],
+            time=None if self.time is None else self.time[chosen],
+            codes=self.codes.take(chosen, axis=1),
+            exact=self.exact.take(chosen, axis=1),
+            rough=self.rough.take(chosen, axis=1),
+        )
+
+    def renumbered(self, numbers: Codes) -> "History":
+        """With each person under a new number, and without those whose number is -1."""
+        owner = numbers[self.owner]
+        order = np.argsort(owner, kind="stable")[np.count_nonzero(owner < 0) :]
+        return self.rows(order, owner[order])
+
+    def whole(self, people: int) -> Keys:
+        """A key for each person's history, counted from its first event. 0 for none."""
+        keys = np.zeros(people, np.uint64)
+        np.add.at(keys, self.owner, mixed(self.events, self.ticks))
+        return keys
+
+
+def mixed(*parts: Keys | Codes | int) -> Keys:
+    """One key from several, in that order."""
+    key = np.zeros(1, np.uint64)
+    for part in parts:
+        key = scrambled(key + np.asarray(part).astype(np.uint64, copy=False) + np.uint64(0x9E3779B97F4A7C15))
+    return key
+
+
+def sides(table: Aligned) -> list[Table]:
+    return [side for side in (table.train, table.holdout, table.release) if side]
+
+
+def history_of(table: Aligned, owner: Codes) -> History:
+    """`owner` is given for the rows of the training file, the holdout and the release."""
+    codes = np.concatenate([side.codes for side in sides(table)], axis=1)
+    real = len(owner) - table.release.rows
+    clock = next((c for c, column in enumerate(table.columns) if column.name == table.time), None)
+    time = None if clock is None else _numbers(table.columns[clock], codes[clock])
+    content = [c for c in range(len(table.columns)) if c != clock]
+    counted_from = time if clock is not None and table.columns[clock].dated else None
+    values = [_values(table.columns[c], codes[c], counted_from, real) for c in content]
+    order = sorted(range(len(content)), key=lambda place: -round(entropy(values[place][0][:real]), 9))
+    exact, rough = (_stacked([values[place][kind] for place in order], len(owner)) for kind in (0, 1))
+    # Rows at one time are put in order of their content, so that the order of the file does not count.
+    keys = [row_keys(exact, range(len(exact))), *([] if time is None else [time]), owner]
+    unsorted = History(
+        table=table,
+        owner=owner,
+        source=np.arange(len(owner)),
+        time=time,
+        codes=codes,
+        content=tuple(content[place] for place in order),
+        exact=exact,
+        rough=rough,
+        entropies=np.array([entropy(column[:real]) for column in rough]),
+        typical_gap=1.0,
+        has_runs=bool(np.bincount(owner[:real]).max() > 1),
+    )
+    history = unsorted.rows(np.lexsort(keys))
+    if history.time is None:
+        return history
+    gaps = np.diff(history.time[:real])[np.diff(history.owner[:real]) == 0]
+    return replace(history, typical_gap=float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 1.0)
+
+
+def entropy(values: Codes | Keys) -> float:
+    shares = np.unique(values, return_counts=True)[1] / len(values)
+    return float(-shares @ np.log(shares))
+
+
+def _stacked(columns: Sequence[Codes], rows: int) -> Codes:
+    return np.array(columns, np.int32).reshape(len(columns), rows)
+
+
+def _numbers(column: Column, codes: Codes) -> Floats:
+    places = column.steps if column.values is None else column.values
+    assert places is not None
+    return places[codes]
+
+
+def _values(column: Column, codes: Codes, time: Floats | None, real: int) -> tuple[Codes, Codes]:
+    """A column's exact and rough values."""
+    if column.values is None:
+        return codes, codes
+    if column.dated and time is not None:
+        seconds = np.round((column.values[codes] - time) * 86_400)
+        codes = np.where(np.isnan(seconds), MISSING, np.unique(seconds, return_inverse=True)[1] + 1).astype(np.int32)
+    counts = np.bincount(codes[:real], minlength=int(codes.max()) + 1)
+    counts[MISSING] = 0
+    bins = 1 + np.minimum((np.cumsum(counts) - counts / 2) * BINS // max(counts.sum(), 1), BINS - 1).astype(np.int32)
+    # A value between two real ones goes with the nearer, or a little noise would part it from a common one.
+    held = np.flatnonzero(counts)
+    if len(held) and not (column.dated and time is not None):
+        places = column.values[held]
+        nearest = np.searchsorted((places[1:] + places[:-1]) / 2, column.values[1 : len(bins)])
+        bins[1:] = bins[held[nearest]]
+    bins[MISSING] = MISSING
+    return codes, bins[codes]

@@ -1,0 +1,83 @@
+"""Whole histories, and long runs of them, that the release repeats up to a shift in time."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from auditbox.data.model import Flags
+from auditbox.evidence.measurements import HoldoutCheck
+from auditbox.experiment import holdout
+from auditbox.experiment.people import Bag, People, alike
+from auditbox.experiment.result import Result, together
+from auditbox.experiment.view import shared
+from auditbox.findings.copies.counting import count_repeats
+from auditbox.findings.copies.repeats import SPARSE_SHARE, Chance, Repeats
+from auditbox.kernels.tokens import Floats32
+from auditbox.stats.chance import MODES_FAVOURED
+
+LEAST_ROWS = (2, 5)
+"""Whole histories are counted among people with at least so many rows. Short ones recur by chance."""
+RUN_LENGTHS = (2, 8)
+"""Runs are counted from so many times the information that it takes to name one person."""
+_LEAD = 2
+"""A match counts when it is this many times as close as any other real person."""
+_RUNS = ("runs", "rough_runs", "order", "timing", "column")
+
+
+@shared
+def assess(people: People) -> Result:
+    tests = (list(_histories(people)), list(_runs(people)))
+    return people.located(together(count_repeats(people.experiment, variants) for variants in tests if variants))
+
+
+def check(people: People) -> tuple[HoldoutCheck, ...]:
+    """Whether the release repeats the holdout's histories, and whether the holdout is other people of the same kind."""
+    return (*assess(people).checks, *holdout.check(people.experiment))
+
+
+def _histories(people: People) -> Iterator[Repeats]:
+    for bag in (bag for bag in people.bags if bag.kind == "whole"):
+        rows = sum(np.bincount(people.histories[t].owner, minlength=people.everyone) for t in bag.tables)
+        for least in LEAST_ROWS:
+            yield _mirrored(people, bag, "history", np.asarray(rows)[: people.real] >= least, 0)
+
+
+def _runs(people: People) -> Iterator[Repeats]:
+    for bag in (bag for bag in people.bags if bag.kind in _RUNS):
+        for length in RUN_LENGTHS:
+            least = length * math.log(people.everyone)
+            yield _mirrored(people, bag, "run", alike(people, bag).weight[: people.real] >= least, least)
+
+
+def _mirrored(people: People, bag: Bag, test: str, examined: Flags, least: float) -> Repeats:
+    """People who share at least `least` nats with one release person, far more than with any other real one.
+
+    Chance is the same event with a real person in the release person's place. Each release person is as likely to be
+    that one as each real person, so the odds are the ratio of their numbers.
+    """
+    found, real = alike(people, bag), people.real
+
+    def matched(others: np.ndarray, cosines: Floats32, rivals: Floats32) -> Flags:
+        return np.asarray((found.in_common(others, cosines)[:, 0] >= least) & (cosines[:, 0] > _LEAD * rivals))[:real]
+
+    hits = examined & matched(found.release, found.release_cosine, found.real_cosine[:, 0])
+    twins = examined & matched(found.real, found.real_cosine, found.real_cosine[:, 1])
+    sparse = bool(twins.sum() <= SPARSE_SHARE * examined.sum())
+    # A pair of real people is counted from both ends, so it is one event with twice the odds.
+    odds = 2 * _ratio(people, bag)
+    chance = Chance(
+        "how alike real people's histories are", twins.sum() / 2, odds, odds * MODES_FAVOURED * (2 - sparse)
+    )
+    return Repeats(test, np.flatnonzero(examined), np.flatnonzero(hits), (chance,), sparse, bag.columns)
+
+
+def _ratio(people: People, bag: Bag) -> float:
+    """The release's size for each real person, in people or in rows, whichever is more.
+
+    Where it repeats its people many times, it has not drawn them afresh.
+    """
+    distinct = people.everyone - people.real
+    splits = ((int(np.searchsorted(people.histories[t].owner, people.real)), people.histories[t]) for t in bag.tables)
+    rows = max((len(history.owner) - real) / real for real, history in splits)
+    return max(rows, min(people.released, 2 * distinct) / people.real)

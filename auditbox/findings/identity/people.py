@@ -1,0 +1,58 @@
+"""Release people who carry the key of the member whom they are most like; and tables that hold only identifiers."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from auditbox.evidence.base import because
+from auditbox.evidence.measurements import Count, HoldoutCheck, ViewName
+from auditbox.experiment.people import People, alike, partners
+from auditbox.experiment.result import Exposure, Result, together
+from auditbox.experiment.view import shared
+from auditbox.findings.identity.assess import assess as assess_identifiers
+from auditbox.stats.chance import LEAK_P, beyond_chance, like_events
+
+_NEIGHBOURS = 8
+"""Keys this near are the control: people with neighbouring keys may be alike, as when keys follow the date of entry."""
+
+
+def assess(people: People) -> Result:
+    return together((people.located(_own_keys(people)), _bare_tables(people)))
+
+
+def check(people: People) -> tuple[HoldoutCheck, ...]:
+    return _bare_tables(people).checks
+
+
+@shared
+def _bare_tables(people: People) -> Result:
+    tables = () if people.experiment.planted else people.bare
+    return together(assess_identifiers(table).seen_in(ViewName(table=table.name)) for table in tables)
+
+
+def _own_keys(people: People) -> Result:
+    """Real keys from 1 to n look like a fresh counter, until the histories under them are compared."""
+    experiment, keys = people.experiment, people.keys
+    released = np.unique(keys[people.real :])
+    members = people.targets[experiment.member]
+    members = members[(keys[members] >= 0) & np.isin(keys[members], released)]
+    if not len(members):
+        return Result()
+    partner = partners([alike(people, bag) for bag in people.bags], members)[:, 0]
+    apart = np.abs(np.searchsorted(released, keys[partner]) - np.searchsorted(released, keys[members]))
+    hits, neighbours = (partner >= 0) & (apart == 0), (partner >= 0) & (apart > 0) & (apart <= _NEIGHBOURS)
+    odds = 1 / (2 * _NEIGHBOURS)
+    # The nearest neighbours are more alike than those eight keys away, and a key at either end has them on one side.
+    excess = beyond_chance(int(hits.sum()), [like_events("neighbouring keys", int(neighbours.sum()), odds, 3 * odds)])
+    count = Count(
+        finding="identity",
+        test="own_key",
+        people=len(members),
+        observed=int(hits.sum()),
+        expected=excess.expected,
+        against=excess.against,
+        p_value=excess.p_value,
+    )
+    found = Result(counts=(count,))
+    exposure = Exposure(because("exposed.own_key"), experiment.training_rows(members[hits]))
+    return replace(found, exposures=(exposure,)) if excess.p_value < LEAK_P else found

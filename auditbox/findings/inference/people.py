@@ -1,0 +1,45 @@
+"""Guessing a secret in any table from the release person who is most like the rest of someone."""
+
+import numpy as np
+
+from auditbox.data.model import MISSING, Codes
+from auditbox.experiment.people import People, alike, partners
+from auditbox.experiment.result import Result
+from auditbox.experiment.trials import assess_trials
+from auditbox.findings.inference.attack import trials
+
+_AROUND = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4])
+"""Where to look for a row's counterpart, from the same place in the other's history."""
+
+
+def assess(people: People) -> Result:
+    """The secret is a value in one of the person's rows, drawn at random, or that they have no row in that table."""
+    view, found = people.experiment.view, []
+    chosen: dict[tuple[int, ...], Codes] = {}
+    for t, history in enumerate(people.histories):
+        for place, secret in enumerate(people.profiles.columns(t, history.content)):
+            known = tuple(b for b, bag in enumerate(people.bags) if secret not in bag.columns)
+            if not known:
+                continue
+            if known not in chosen:
+                chosen[known] = partners([alike(people, people.bags[b]) for b in known], people.targets)[:, 0]
+            guesses = _guesses(people, t, place, chosen[known])
+            blind = view.release[secret, view.any_release_rows()]
+            found += trials(view, "nearest_person", secret, np.where(chosen[known] < 0, blind, guesses))
+    return people.located(assess_trials(people.experiment, found))
+
+
+def _guesses(people: People, t: int, place: int, partner: Codes) -> Codes:
+    """The value in the partner's row that agrees best with the rest of the target's row."""
+    history, targets = people.histories[t], people.targets
+    counts = np.bincount(history.owner, minlength=people.everyone)
+    firsts = np.minimum(np.cumsum(counts) - counts, len(history.owner) - 1)
+    drawn, rows = people.profiles.drawn[t][targets], firsts[partner]
+    if history.has_runs:
+        level = drawn * counts[partner] // np.maximum(counts[targets], 1)
+        near = rows + np.clip(level + _AROUND[:, None], 0, np.maximum(counts[partner] - 1, 0))
+        agreement = np.zeros(near.shape, np.int32)
+        for other, values in enumerate(history.rough):
+            agreement += (other != place) * (values[near] == values[firsts[targets] + drawn])
+        rows = near[agreement.argmax(axis=0), np.arange(len(targets))]
+    return np.where(counts[partner] > 0, history.codes[history.content[place], rows], MISSING).astype(np.int32)

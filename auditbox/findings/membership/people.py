@@ -1,0 +1,96 @@
+"""Membership of whole people: one ensemble over what their histories and each table's rows show."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from auditbox.data.model import Floats
+from auditbox.experiment.attacks import Score
+from auditbox.experiment.drivers import MOST_DRIVERS, strongest
+from auditbox.experiment.people import Bag, People, alike
+from auditbox.experiment.result import Result
+from auditbox.findings.membership import attack, closeness
+from auditbox.findings.membership.assess import assess_scores
+from auditbox.kernels.tokens import Likeness
+
+_CHANCE = 3.0**2
+"""A column is a driver when a score of its own parts the two groups by over three standard errors."""
+
+
+def assess(people: People) -> Result:
+    experiment = people.experiment
+    if not experiment.has_holdout:
+        return Result()
+    by_bag = {bag: list(bag_scores(people, bag, alike(people, bag))) for bag in people.bags}
+    by_row = [score for t in range(len(people.tables)) for score in _row_scores(people, t)]
+    joined = [] if experiment.planted else closeness.distances(experiment.view)
+    scores = [*(score for own in by_bag.values() for score in own), *by_row, *joined]
+    found = assess_scores(experiment, scores)
+    if not found.measures:
+        return found
+    drivers = _drivers(people, by_bag, by_row)
+    return replace(found, measures=tuple(each.model_copy(update={"drivers": drivers}) for each in found.measures))
+
+
+def bag_scores(people: People, bag: Bag, found: Likeness) -> Iterator[Score]:
+    """How like the person the release's best is, against how like them, and like it, other real people are."""
+    targets = people.targets
+    best, cosine = found.release[targets, 0], found.release_cosine[targets, 0]
+    rival = np.where(found.real[best, 0] == targets, found.real_cosine[best, 1], found.real_cosine[best, 0])
+    released, real = (found.in_common(*side)[targets, 0] for side in (found[:2], found[2:4]))
+    weight = found.weight[targets]
+    # That nobody is like a person says more, the more there was to be like.
+    rare = np.log(people.everyone)
+    telling = np.minimum(weight / (2 * rare), 1)
+    usual = np.average(cosine, weights=telling) if telling.any() else 0
+    values = {
+        "against_real": cosine - found.real_cosine[targets, 0],
+        "likeness": (cosine - usual) * telling,
+        "against_rival": np.where(best < 0, 0, cosine - rival),
+        "against_next": cosine - found.release_cosine[targets, 1],
+        "in_common": np.log1p(released / rare) - np.log1p(real / rare),
+        "repeated_tokens": np.arcsinh(found.echo[targets]),
+    }
+    tables = [people.histories[t].table.name or "" for t in bag.tables[: 1 if bag.kind == "join" else None]]
+    for name, value in values.items():
+        own = f"{tables[0]}." if len(tables) == 1 and tables[0] else ""
+        yield Score(f"{own}{bag.kind}_{name}", value, bag.columns if bag.kind == "column" else ())
+
+
+def _row_scores(people: People, t: int) -> Iterator[Score]:
+    """Each person's mean over their rows in one table, and for those with none the mean of everyone else."""
+    table, experiment = people.tables[t], people.experiment
+    # Where only some people's rows were attacked, having scores at all could go with being a member.
+    if len(table.attacked) < table.view.people:
+        return
+    numbers, wanted = table.person_numbers[table.attacked], experiment.person_numbers[experiment.attacked]
+    order = np.argsort(numbers)
+    places = order[np.minimum(np.searchsorted(numbers, wanted, sorter=order), len(order) - 1)]
+    present = numbers[places] == wanted
+    for score in attack.scores(table.view):
+        values = table.per_person(score.values)
+        name = f"{table.table.name}.{score.name}" if table.table.name and not score.columns else score.name
+        yield Score(name, np.where(present, values[places], values.mean()), people.profiles.columns(t, score.columns))
+
+
+def _drivers(people: People, by_bag: dict[Bag, list[Score]], by_row: list[Score]) -> tuple[str, ...]:
+    """The columns, or the timing, that part the two groups on their own; and else those of the strongest bag."""
+    view, member = people.experiment.view, people.experiment.member
+
+    def strength(values: Floats) -> float:
+        """The square of the groups' distance, in standard errors."""
+        centred = values - values.mean()
+        spread = float(centred @ centred) * member.var()
+        return float(centred[member].sum()) ** 2 / spread - _CHANCE if spread else 0.0
+
+    bags = {bag: max(strength(score.values) for score in scores) for bag, scores in by_bag.items()}
+    alone = [(bag.columns[0], share) for bag, share in bags.items() if len(bag.columns) == 1]
+    alone += [(score.columns[0], strength(score.values)) for score in by_row if score.name in attack.OF_ONE_COLUMN]
+    shares = np.zeros(len(view.columns))
+    for column, share in alone:
+        shares[column] = max(shares[column], share)
+    best = max(bags, key=bags.__getitem__)
+    if bags[best] > 5 * shares.max():
+        return view.names(best.columns[:MOST_DRIVERS])
+    return strongest(view, shares)

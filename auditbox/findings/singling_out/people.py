@@ -1,0 +1,63 @@
+"""Singling out by a few events of one release person: the unicity of de Montjoye and others (2013)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from auditbox.data.model import Codes
+from auditbox.experiment.drivers import MOST_DRIVERS
+from auditbox.experiment.histories import History
+from auditbox.experiment.people import Bag, People
+from auditbox.experiment.result import Result, together
+from auditbox.findings.singling_out.assess import assess_matches
+from auditbox.findings.singling_out.attack import BASELINE_PREDICATES, Matches
+from auditbox.kernels.tokens import postings
+
+_ATTACKS = {"runs": "history_runs", "timing": "history_timing", "whole": "whole_history"}
+_JUDGED_SHARE = 0.25
+"""A table that describes fewer of the release's people yields too few predicates to carry a pass."""
+
+
+def assess(people: People) -> Result:
+    experiment, results = people.experiment, []
+    for bag in (bag for bag in people.bags if bag.kind in _ATTACKS):
+        matched = _matched(people, bag, people.histories, experiment.view.attempts)
+        if not len(matched):
+            continue
+        blind = _matched(people, bag, _dealt(people, bag), BASELINE_PREDICATES)
+        judged = len(matched) >= min(experiment.view.attempts, _JUDGED_SHARE * (people.everyone - people.real))
+        drivers = experiment.view.names(bag.columns[:MOST_DRIVERS])
+        baseline = blind if len(blind) else np.full_like(matched, -1)
+        found = Matches(_ATTACKS[bag.kind], "judged" if judged else "tripwire", None, matched, baseline, drivers)
+        results.append(assess_matches(experiment, [found]))
+    return people.located(together(results))
+
+
+def _matched(people: People, bag: Bag, histories: Sequence[History], attempts: int) -> Codes:
+    """Each release person's predicate is one token that nobody else there holds. These are the real people who do."""
+    holders, starts, real, _ = postings(bag.tokens(histories), people.real, people.everyone)
+    last = starts[1:] - 1
+    alone = np.flatnonzero((holders[last] >= real) & ((last == starts[:-1]) | (holders[last - 1] < real)))
+    # Tokens are in the order of their hashes, so a person's last is one at random.
+    chosen = np.full(people.everyone, -1)
+    np.maximum.at(chosen, holders[last[alone]], alone)
+    chosen = chosen[chosen >= 0][:attempts]
+    most = math.ceil(min(1024, 14 / people.experiment.is_member.mean()))
+    places = starts[chosen, None] + np.arange(most)
+    return np.where(places < last[chosen, None], holders[np.minimum(places, len(holders) - 1)], -1).astype(np.int32)
+
+
+def _dealt(people: People, bag: Bag) -> list[History]:
+    """With the release's rows dealt out at random among its people, so that its histories are nobody's."""
+    histories = list(people.histories)
+    for t in bag.tables:
+        history = histories[t]
+        real = int(np.searchsorted(history.owner, people.real))
+        owner = history.owner.copy()
+        people.experiment.view.random("dealt histories").shuffle(owner[real:])
+        times = () if history.time is None else (history.time[real:],)
+        order = np.r_[np.arange(real), real + np.lexsort((*times, owner[real:]))]
+        histories[t] = replace(history, owner=owner).rows(order)
+    return histories
