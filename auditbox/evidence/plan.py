@@ -84,8 +84,8 @@ class TablePlan(Model):
     alias: str | None = Field(default=None, min_length=1)
     key: str | None = None
     """The column that tells its rows apart, and that other tables refer to."""
-    links: dict[str, str] = Field(default_factory=dict)
-    """From a column of this table to the table whose key it holds."""
+    links: dict[str, str] | None = None
+    """From a column of this table to the table whose key it holds. Left out, they are inferred."""
     time: str | Literal[False] | None = None
     """The column that orders a person's rows. False if there is none, whatever the columns look like."""
     lookup: bool = False
@@ -137,12 +137,33 @@ class Plan(Declaration):
         entry = self.entry(column)
         return self.columns.get(entry, ColumnPlan()).alias or entry
 
+    def shown_linked(self, column: str) -> str:
+        """The same for `table.column`."""
+        listed = (name for name in self.tables if name_key(column).startswith(f"{name_key(name)}."))
+        table = next(listed, column.partition(".")[0])
+        own = column[len(table) + 1 :]
+        alias = self.columns.get(self.entry(column), ColumnPlan()).alias
+        return f"{self.table(table).alias or table}.{alias or self.shown(own)}"
+
     @property
     def person(self) -> str | None:
         return next((name for name, column in self.columns.items() if column.role == "person"), None)
 
     def table(self, name: str) -> TablePlan:
         return next((each for own, each in self.tables.items() if name_key(own) == name_key(name)), TablePlan())
+
+    def among(self, tables: Iterable[str]) -> "Plan":
+        """Without what it says of other tables, as for a release that holds only some."""
+        names = set(map(name_key, tables))
+        kept = {
+            name: table.model_copy(
+                update={"links": links and {c: to for c, to in links.items() if name_key(to) in names}}
+            )
+            for name, table in self.tables.items()
+            for links in [table.links]
+            if name_key(name) in names
+        }
+        return self.model_copy(update={"tables": kept})
 
     def amended(
         self, *, person: str | None = None, sensitive: Iterable[str] = (), holdout_statement: str | None = None
@@ -151,6 +172,8 @@ class Plan(Declaration):
         fields = self.model_dump(exclude_none=True)
         secrets = [sensitive] if isinstance(sensitive, str) else sensitive
         roles = [(name, "sensitive") for name in secrets] + ([] if person is None else [(person, "person")])
+        if person and self.person and name_key(self.person).endswith(f".{name_key(person)}") and self.tables:
+            roles.pop()  # the plan names the same column with its table
         for name, role in roles:
             column = fields["columns"].setdefault(self.entry(name), {})
             if column.get("role", "other") not in (role, "other"):
@@ -167,7 +190,7 @@ def load_plan(
     sensitive: Iterable[str] = (),
     holdout_statement: str | None = None,
 ) -> Plan:
-    """The plan in a file, or the empty plan, with what the command line adds."""
+    """The plan in a TOML file or in SDV's metadata, or the empty plan, with what the command line adds."""
     plan = Plan()
     if path is not None:
         file = Path(path)
