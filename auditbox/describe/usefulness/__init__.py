@@ -65,7 +65,7 @@ def usefulness(study: Study, plan: Plan, seed: int) -> Usefulness | None:
 
 
 def _dependence_kept(pairs: Scores) -> float | None:
-    """The slope of the release's departures from independence on the real ones. None if noise could move it by LITTLE."""
+    """The slope of the release's departures from independence on the real ones, unless noise drowns it."""
     real = pairs.dependence.sum()
     if LITTLE * real <= 2 * np.sqrt(pairs.kept_variance.sum()):
         return None

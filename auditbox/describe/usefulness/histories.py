@@ -1,4 +1,4 @@
-"""The accuracy of what only several rows of one person show: their number, their timing, and their ties to other tables."""
+"""The accuracy of what only several rows of one person show: their number, timing and ties to other tables."""
 
 from collections.abc import Iterator, Sequence
 
@@ -43,7 +43,7 @@ def _timing(table: Aligned) -> Iterator[tuple[str, Binned]]:
     other_gaps, other_owners = _gaps(days[time.release], table.release.person)
     yield "gaps", binned_numbers(gaps, other_gaps, owners)
     people = np.unique(owners)
-    spans = np.bincount(owners, gaps)[people], np.bincount(other_owners, other_gaps)[np.unique(other_owners)]
+    spans = _spans(gaps, owners), _spans(other_gaps, other_owners)
     yield "span", binned_numbers(*spans, people)
 
 
@@ -55,8 +55,12 @@ def _gaps(times: Floats, owners: Codes) -> tuple[Floats, Codes]:
     return gaps[within], owners[1:][within]
 
 
+def _spans(gaps: Floats, owners: Codes) -> Floats:
+    return np.bincount(owners, gaps)[np.unique(owners)].astype(np.float64)
+
+
 def _joined(table: Aligned, bins: Binned, parents: list[tuple[Aligned, Binned]]) -> Binned:
-    """The table's columns, then its person's in the other tables. Those of a person who has no row there are missing."""
+    """The table's columns, then its person's in the other tables. They are missing for one who has no row there."""
     for parent, own in parents:
         train = np.pad(own.train, ((0, 0), (0, 1)))[:, _row_of(table.train.person, parent.train.person)]
         release = np.pad(own.release, ((0, 0), (0, 1)))[:, _row_of(table.release.person, parent.release.person)]

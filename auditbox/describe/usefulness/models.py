@@ -103,7 +103,7 @@ def _sample(columns: list[CodedColumn], target: int, part: str) -> Rows:
     rows = np.argsort(row_keys(codes, range(len(codes))))
     rows = rows[codes[target, rows] != MISSING]
     most = min(len(rows), MOST_ROWS, MOST_CELLS // len(columns))
-    return rows[np.linspace(0, len(rows) - 1, most).astype(np.intp)]
+    return np.asarray(rows[np.linspace(0, len(rows) - 1, most).astype(np.intp)])
 
 
 def _values(coded: CodedColumn, most: int, *, as_labels: bool) -> Floats:

@@ -90,7 +90,8 @@ def _mean_size(mean: Floats, variance: Floats) -> Floats:
 def _chi_square_per_cell(first: Floats, second: Floats) -> Floats:
     """Pearson's statistic of two samples over its degrees of freedom: about 1 for samples of one population."""
     n, m, both = first[0].sum(), second[0].sum(), first + second
-    return _total((first * m - second * n) ** 2 / np.maximum(both, 1)) / (n * m * np.maximum(_total(both > 0) - 1, 1))
+    freedom = np.maximum(np.count_nonzero(both, axis=(1, 2)) - 1, 1)
+    return np.asarray(_total((first * m - second * n) ** 2 / np.maximum(both, 1)) / (n * m * freedom))
 
 
 def _s_pmse(real: Floats, release: Floats) -> Floats:
@@ -100,7 +101,7 @@ def _s_pmse(real: Floats, release: Floats) -> Floats:
 
 
 def _design_effect(bins: Binned, pairs: Rows | None, real: Floats) -> Floats:
-    """How many times noisier each table is because one person's rows are alike, judged from two halves of the people."""
+    """How many times noisier each table is because one person's rows are alike, from two halves of the people."""
     half = scrambled(bins.people.astype(np.uint64)) % 2 == 0 if np.bincount(bins.people).max() > 1 else None
     if half is None or half.all() or not half.any():
         return np.ones((len(real), 1, 1))
