@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 from auditbox import engine
 from auditbox.data import load
 from auditbox.errors import InputError
-from auditbox.evidence.judgement import Assessment
+from auditbox.evidence.judgement import Assessment, Circumstances
 from auditbox.evidence.plan import Plan, load_plan
 from auditbox.evidence.toml import parse_fields
 from auditbox.judging import DEFAULT, Policy, judge, load_policy
@@ -49,7 +49,9 @@ def measure(
     study = load(synthetic=synthetic, train=train, holdout=holdout, also_released=_each(also_released), plan=plan)
     measurements = engine.measure(study, plan, seed=seed, only=only)
     declared = plan.declaration()
-    return judge(measurements, declared, declared.provenance(has_holdout=holdout is not None), rules)
+    return judge(
+        measurements, declared, Circumstances(claimed=declared.provenance(has_holdout=holdout is not None)), rules
+    )
 
 
 def _each(sources: "Source | Iterable[Source]") -> list[Source]:

@@ -27,11 +27,14 @@ def hospital():
 
 @pytest.fixture(scope="session")
 def audit():
-    """`auditbox.measure`, with a declared holdout."""
+    """`auditbox.measure`, with a declared holdout. The ideal release is other people, so it is declared artificial."""
     import auditbox
 
     def run(train, holdout, release, **options):
         options.setdefault("holdout_statement", "Cut at random before generation.")
+        plan = options.get("plan") or {}
+        if isinstance(plan, dict):
+            options["plan"] = {"generator": {"kind": "artificial"}} | plan
         return auditbox.measure(train=train, holdout=holdout, synthetic=release, **options)
 
     return run

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from auditbox.evidence.base import Figure, FindingName, Interval, Model, Regime
+from auditbox.evidence.base import Figure, FindingName, Interval, Model, Reason, Regime
 from auditbox.evidence.descriptive import Descriptive
 from auditbox.evidence.intake import Intake
 from auditbox.evidence.rehearsal import Rehearsal
@@ -65,34 +65,22 @@ class Measure(Model):
 TRIPWIRE_P = 0.001
 """A count is beyond chance when its p-value is under this."""
 
-COUNTED = {
-    "exact": "are copied exactly",
-    "all_but_one_column": "are copied in all but one column",
-    "near": "have a near-copy in the release",
-    "blurred": "resemble a release row far more than they resemble anyone real",
-    "redrawn": "are copied with a few answers changed",
-    "rare_values": "have a value that is theirs alone repeated in the release",
-    "identifier": "have their identifier in the release",
-    "free_text": "have their text in the release",
-}
-"""What each test finds of people, in words."""
-
 
 class Count(Model):
     """A tripwire that counts people whom the release gives away, against the number that chance explains."""
 
     finding: FindingName
     test: str
-    """Copies: exact, all_but_one_column, near, blurred, rare_values. Identity: identifier, free_text. Or a decoder."""
+    """Such as exact or near, identifier, or a decoder."""
     view: ViewName = Field(default_factory=ViewName)
     people: int
     """How many members were examined; for copies, those who are unique."""
     observed: int
     expected: Figure
     against: str
-    """What gave `expected`, in words."""
+    """What gave `expected`, as a code."""
     p_value: Figure
-    """One-sided, and corrected for any search."""
+    """One-sided, and corrected for any search and for the number of counts in the audit."""
     share: Interval | None = None
     """The share of `people` given away beyond chance."""
     holdout_people: int | None = None
@@ -135,7 +123,7 @@ class HoldoutCheck(Model):
     contradicts: bool
     tested: bool = True
     """False when the check could not have contradicted even the worst holdout."""
-    detail: str
+    detail: Reason | str
     columns: tuple[str, ...] = ()
 
 

@@ -6,15 +6,16 @@ The third check, that the generator never saw it, needs the release and is made 
 import numpy as np
 
 from auditbox.data.model import Codes, Floats
+from auditbox.evidence.base import because
 from auditbox.evidence.measurements import HoldoutCheck
 from auditbox.experiment.drivers import strongest
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import coarse, real_neighbours
 from auditbox.experiment.view import View, whole_keys
+from auditbox.stats.chance import SEEN_P
 from auditbox.stats.intervals import TRIPWIRE_TAIL, binomial_tail
 from auditbox.stats.roc import FOLDS, REFIT, auc, folds
 
-OVERLAP_P = 0.0005
 POPULATION_AUC = 0.52
 """A classifier whose AUC is surely over this tells the two files apart clearly."""
 
@@ -29,21 +30,20 @@ def overlap(experiment: Experiment) -> HoldoutCheck:
     assert tables.holdout is not None
     both = len(np.intersect1d(tables.train.person, tables.holdout.person))
     if both:
-        return HoldoutCheck(check="overlap", contradicts=True, detail=f"{both:,} people are in both files.")
+        return HoldoutCheck(check="overlap", contradicts=True, detail=because("check.people_in_both", people=both))
     view, keys = experiment.view, whole_keys(experiment.view)[0]
     rows = np.flatnonzero(view.tally(keys, keys[:0]).people == 2)
     # People who share several rows are one pair, not several pieces of evidence.
     by_key = np.unique(np.c_[keys[rows].view(np.int64), view.owners[rows]], axis=0)
     pairs = np.unique(by_key[:, 1].reshape(-1, 2), axis=0)
     if not len(pairs):
-        return HoldoutCheck(check="overlap", contradicts=False, detail="No person or unique row is in both files.")
+        return HoldoutCheck(check="overlap", contradicts=False, detail=because("check.nobody_in_both"))
     across = int((experiment.is_member[pairs].sum(axis=1) == 1).sum())
     n = int(experiment.is_member.sum())
     chance = 2 * n * (view.people - n) / (view.people * (view.people - 1))
-    contradicts = binomial_tail(across, len(pairs), chance) < OVERLAP_P
-    detail = (
-        f"{across:,} pairs of people with the same row lie across the two files and {len(pairs) - across:,} within them"
-    ) + (", so the files share people." if contradicts else ", which natural duplicates explain.")
+    contradicts = binomial_tail(across, len(pairs), chance) < SEEN_P
+    code = "check.rows_in_both" if contradicts else "check.natural_twins"
+    detail = because(code, across=across, within=len(pairs) - across)
     return HoldoutCheck(check="overlap", contradicts=contradicts, detail=detail)
 
 
@@ -51,7 +51,7 @@ def population(experiment: Experiment) -> HoldoutCheck:
     """Two classifiers that never see the release try to tell the files apart: by columns, and by neighbours."""
     view, member = experiment.view, experiment.member
     if min(member.sum(), (~member).sum()) < FOLDS:
-        detail = "Too few people to compare the two files."
+        detail = because("check.too_few")
         return HoldoutCheck(check="population", contradicts=False, tested=False, detail=detail)
     features = [coarse(view, c, 16)[view.real[c, view.targets]] for c in view.every_column]
     features.append(_rows_per_person(view))
@@ -63,12 +63,8 @@ def population(experiment: Experiment) -> HoldoutCheck:
     contradicts = any(test.bounds(TRIPWIRE_TAIL)[0] > POPULATION_AUC for test in tests)
     best = max(test.value for test in tests)
     if not contradicts:
-        detail = f"A classifier cannot clearly tell it from the training file (AUC {best:.2f}; 0.50 is chance)."
-        return HoldoutCheck(check="population", contradicts=False, detail=detail)
-    detail = (
-        f"A classifier tells it from the training file (AUC {best:.2f}; 0.50 is chance), so it comes from another "
-        "period or segment. If people have several rows, name their column with --person."
-    )
+        return HoldoutCheck(check="population", contradicts=False, detail=because("check.same_population", auc=best))
+    detail = because("check.other_population", auc=best)
     shares = by_column[:-1] @ experiment.contrast[view.owners[view.targets]]
     return HoldoutCheck(check="population", contradicts=True, detail=detail, columns=strongest(view, shares))
 
@@ -79,7 +75,11 @@ def _rows_per_person(view: View) -> Codes:
 
 
 def _log_odds(experiment: Experiment, bins: Codes) -> Floats:
-    """One column's term of a cross-fitted naive Bayes classifier, shrunk to nothing where it fits only noise."""
+    """One column's term of a cross-fitted naive Bayes classifier, shrunk to nothing where it fits only noise.
+
+    The term is the log of the ratio of a bin's shares in the two files, smoothed by two people. Noise alone gives a
+    chi-square of about its degrees of freedom, so `trust` is the share of it that lies two standard errors over that.
+    """
     person = np.searchsorted(experiment.attacked, experiment.view.owners[experiment.view.targets])
     fold, member = folds(experiment.member)[person], experiment.member[person]
     if bins.max() > len(bins):

@@ -24,6 +24,7 @@ class Control:
     """One account of how many hits chance would give."""
 
     name: str
+    """A code, for which `words` has a phrase under "against."."""
     expected: float
     tail: Callable[[int], float]
     """The probability of at least so many hits."""

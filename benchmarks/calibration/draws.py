@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 import auditbox
-from auditbox.evidence.judgement import Findings
+from auditbox.analyses import ANALYSES
 
 NO_LEAK = {"risk": 0.0, "advantage": 0.0, "tpr_at_1pct_fpr": 0.01}
+ARTIFICIAL = {"generator": {"kind": "artificial"}}
+"""Other real people stand in for a generator that never saw the training file."""
 
 Draw = dict[str, Any]
 
@@ -26,7 +28,11 @@ def cut(table: pd.DataFrame, train: int, holdout: int, seed: int) -> dict[str, p
 def audit(table: pd.DataFrame, train: int, holdout: int, seed: int) -> Draw:
     """One draw, with every finding measured; only the descriptive measures are left out."""
     result = auditbox.measure(
-        **cut(table, train, holdout, seed), holdout_statement="Random.", seed=seed, only=tuple(Findings.model_fields)
+        **cut(table, train, holdout, seed),
+        holdout_statement="Random.",
+        plan=ARTIFICIAL,
+        seed=seed,
+        only=[each.finding for each in ANALYSES],
     )
     judged = [m for m in result.measurements.measures if m.standing == "judged" and m.control is not None]
     return {

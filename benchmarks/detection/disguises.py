@@ -53,7 +53,9 @@ def added(rows, random, leak, choose, times=1):
 
 
 def noisy(block, random, share):
-    return block + random.normal(size=block.shape) * share * (block.quantile(0.84) - block.quantile(0.16)).to_numpy() / 2
+    return (
+        block + random.normal(size=block.shape) * share * (block.quantile(0.84) - block.quantile(0.16)).to_numpy() / 2
+    )
 
 
 def logarithms(random, leak):
@@ -80,10 +82,14 @@ def five_amounts_with_noise(random, leak):
 
 def amounts_swapped_with_neighbours(random, leak):
     def swap(column):
-        order = np.argsort(column.rank(method="first", na_option="top").to_numpy() + random.normal(size=len(column)) * 40)
+        order = np.argsort(
+            column.rank(method="first", na_option="top").to_numpy() + random.normal(size=len(column)) * 40
+        )
         return pd.Series(column.sort_values(na_position="first").to_numpy(), column.index[order]).sort_index()
 
-    return through(table("openintro", "loans_full_schema", "emp_title"), LOAN[:4], random, leak, lambda b: b.apply(swap))
+    return through(
+        table("openintro", "loans_full_schema", "emp_title"), LOAN[:4], random, leak, lambda b: b.apply(swap)
+    )
 
 
 def yes_no_answers(random, leak):

@@ -20,6 +20,7 @@ def audit(corpus: Path, case: dict[str, str], seed: int) -> Assessment:
         holdout=folder / "holdout.csv.gz",
         synthetic=folder / f"{case['release']}.csv.gz",
         holdout_statement="Cut at random before generation.",
+        plan={"generator": case.get("generator", {})},
         seed=seed,
     )
 

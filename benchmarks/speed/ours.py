@@ -24,20 +24,19 @@ def measure(files, only):
 
 
 def progress(files, _):
-    """A confined audit, and how true its progress is once the files are read."""
+    """A confined audit, and how true its progress is."""
     from auditbox.evidence.plan import Plan
     from auditbox.sandbox import run_audit
 
     train, holdout, release = map(Path, files)
-    marks = []
+    marks = [(time.perf_counter(), 0.0)]
     run_audit(
         train=train,
         holdout=holdout,
         synthetic=release,
         plan=Plan(),
         seed=0,
-        on_loaded=lambda _: marks.append((time.perf_counter(), 0.0)),
-        on_progress=lambda _, done: marks and marks.append((time.perf_counter(), done)),
+        on_progress=lambda _, done: marks.append((time.perf_counter(), done)),
     )
     marks.append((time.perf_counter(), 1.0))
     start, whole = marks[0][0], marks[-1][0] - marks[0][0]

@@ -4,6 +4,7 @@ import pytest
 
 from auditbox.controls.hospital import patients
 from auditbox.controls.leaks import with_copies
+from auditbox.words import say
 
 
 def contradicted_by(result):
@@ -32,7 +33,7 @@ def test_a_generator_that_only_repeats_values_gives_a_faked_holdout_away(audit, 
 def test_a_holdout_from_another_segment_is_contradicted(audit, hospital):
     check = contradicted_by(audit(hospital.train, hospital.holdout.query("age > 50"), hospital.ideal))["population"]
     assert check.columns[0] == "age"
-    assert "--person" in check.detail
+    assert "--person" in say(check.detail)
 
 
 def test_an_unattested_holdout_is_never_within_limits(audit, hospital):
@@ -120,3 +121,9 @@ def test_a_statement_that_cannot_be_checked_passes_nothing(audit):
     assert [check.check for check in result.measurements.holdout_checks if not check.tested] == ["seen_by_generator"]
     assert result.verdict == "inconclusive"
     assert any(notice.blocks and "could not be checked" in notice.text for notice in result.notices)
+
+
+@pytest.mark.parametrize("only", ["membership", "inference", "distances"])
+def test_the_holdout_is_checked_whichever_part_is_asked_for(audit, hospital, only):
+    result = audit(hospital.train, hospital.holdout, pd.concat([hospital.train, hospital.holdout]), only=only)
+    assert "seen_by_generator" in contradicted_by(result)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from auditbox.evidence.base import because
 from auditbox.evidence.measurements import HoldoutCheck
 from auditbox.experiment.result import Result, together
 from auditbox.experiment.setup import Experiment
@@ -16,28 +17,23 @@ TESTS = (equal.exact, equal.all_but_one_column, close.near, close.blurred, close
 _IN_A_BLOCK = (equal.exact, close.near)
 """The search has already left out the columns that differ."""
 
-_UNSEEN = HoldoutCheck(
-    check="seen_by_generator",
-    contradicts=False,
-    detail="The release repeats the holdout's rows and values no more than chance explains. "
-    "A generator that blurs what it saw can pass this check.",
-)
-_CANNOT_TELL = HoldoutCheck(
-    check="seen_by_generator",
-    contradicts=False,
-    tested=False,
-    detail="In this table even a full copy of the holdout could not be told from chance.",
-)
-
 
 @shared
 def assess(experiment: Experiment) -> Result:
     tests = _IN_A_BLOCK if experiment.is_narrow else TESTS
     found = together(count_repeats(experiment, list(test(experiment.view))) for test in tests)
-    if found.checks or not experiment.has_holdout:
+    if found.checks or not experiment.has_holdout or experiment.planted or experiment.is_narrow:
         return found
     sees = would_see_a_full_copy(experiment, list(equal.exact(experiment.view)))
-    return replace(found, checks=(_UNSEEN if sees else _CANNOT_TELL,))
+    code = (
+        "cannot_tell"
+        if not sees
+        else "not_repeated"
+        if close.sparse_targets(experiment.view)[1]
+        else "not_repeated_exactly"
+    )
+    check = HoldoutCheck(check="seen_by_generator", contradicts=False, tested=sees, detail=because(f"check.{code}"))
+    return replace(found, checks=(check,))
 
 
 def unique_members(experiment: Experiment) -> int:

@@ -31,7 +31,7 @@ def blurred(view: View) -> Iterator[Repeats]:
     """Targets with whom a release row agrees far more surprisingly than any other real row does."""
     released, real = agreements(view)
     for lead in (released.surprise[:, 0] - real.surprise[:, 0], released.capped[:, 0] - real.capped[:, 0]):
-        for margin in np.quantile(np.abs(lead[_sparse_targets(view)[0]]), _BLURRED_QUANTILES):
+        for margin in np.quantile(np.abs(lead[sparse_targets(view)[0]]), _BLURRED_QUANTILES):
             yield _mirrored(view, "blurred", np.isfinite(lead), lead > margin, lead < -margin, _BLURRED_ALLOWANCE)
 
 
@@ -44,7 +44,7 @@ def redrawn(view: View) -> Iterator[Repeats]:
 
 
 @shared
-def _sparse_targets(view: View) -> tuple[Flags, bool]:
+def sparse_targets(view: View) -> tuple[Flags, bool]:
     """The most targets, from the rarest on, among whom twins are few; and whether there are such. If not, all."""
     people = whole_rows(view).people
     sparse = (among[view.targets] for among in ever_rarer(view, people > 1) if is_sparse(people[among]))
@@ -62,6 +62,6 @@ def _mirrored(view: View, test: str, examined: Flags, hits: Flags, mirror: Flags
     ratio = view.release.shape[1] / view.people
     # A close pair of real people is counted from both ends, so it is one event with twice the odds.
     odds = 2 * max(ratio, ratio**2)
-    among, sparse = _sparse_targets(view)
-    chance = Chance("how near real people are to each other", (mirror & among).sum() / 2, odds, odds * allowance)
+    among, sparse = sparse_targets(view)
+    chance = Chance("mirror", (mirror & among).sum() / 2, odds, odds * allowance)
     return Repeats(test, view.targets[examined & among], view.targets[hits & among], (chance,) * sparse, sparse)

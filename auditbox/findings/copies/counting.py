@@ -9,7 +9,7 @@ import numpy as np
 
 from auditbox.data.model import Rows
 from auditbox.evidence.base import because
-from auditbox.evidence.measurements import COUNTED, Count, HoldoutCheck
+from auditbox.evidence.measurements import Count, HoldoutCheck
 from auditbox.experiment.drivers import MOST_DRIVERS, strongest
 from auditbox.experiment.result import Exposure, Result
 from auditbox.experiment.setup import Experiment
@@ -112,7 +112,7 @@ def _tests(repeats: Repeats, members: _Side, holdout: _Side, has_holdout: bool) 
     if not members.people:
         return
     if has_holdout and holdout.people:
-        control = other_people("the holdout", members.people, holdout.hits, holdout.people)
+        control = other_people("holdout", members.people, holdout.hits, holdout.people)
         yield _Test(repeats, members, holdout, (control,), holdout.people)
     if repeats.chances and (not holdout.people or _holdout_p(repeats, holdout, members) > _BORNE_OUT):
         weight = holdout.people + (members.people + holdout.people) / max(chance.odds for chance in repeats.chances)
@@ -126,7 +126,7 @@ def _controls(repeats: Repeats, side: _Side, other: _Side, *, pooled: bool) -> t
     def part(odds: float) -> float:
         return odds * share / (1 + pooled * odds * (1 - share))
 
-    also = " and the holdout" if pooled and other.people else ""
+    also = "_and_holdout" if pooled and other.people else ""
     return tuple(
         like_events(chance.name + also, chance.events + pooled * other.hits, part(chance.odds), part(chance.most_odds))
         for chance in repeats.chances
@@ -169,8 +169,7 @@ def _seen(experiment: Experiment, sides: dict[Repeats, tuple[_Side, _Side]]) -> 
     worst = min(p_values, key=p_values.__getitem__, default=None)
     if worst is not None and p_values[worst] * len(p_values) < SEEN_P:
         holdout, columns = sides[worst][1], experiment.view.names(worst.columns)
-        what = COUNTED.get(worst.test, "are repeated in the release")
-        detail = f"{holdout.hits:,} of {holdout.people:,} holdout people {what}, far more than chance explains."
+        detail = because("check.repeated", test=worst.test, hits=holdout.hits, people=holdout.people)
         yield HoldoutCheck(check="seen_by_generator", contradicts=True, detail=detail, columns=columns)
 
 

@@ -49,7 +49,7 @@ def _holders(view: View, column: int) -> Rows:
 
 def _unheld(values: np.ndarray | None, holders: Rows, alone: Flags, released: Flags) -> Chance | None:
     """How often the release holds values that nobody does: for numbers, those one step from a lone value."""
-    name = "values that nobody holds"
+    name = "unheld_values"
     if values is None:
         return Chance(name, int((released & (holders == 0))[1:].sum()), 1.0, MODES_FAVOURED)
     held = values[1:][holders[1:] > 0]

@@ -77,7 +77,7 @@ def twins(view: View, values: float, commoner: float, rows: int, *, sparse: bool
 
     # The denser the rows, the more a generator gains by favouring the modes.
     allowance = MODES_FAVOURED * (1 if sparse else 2)
-    return Chance("twins among real people", commoner, odds(reach), odds(reach * allowance))
+    return Chance("twins", commoner, odds(reach), odds(reach * allowance))
 
 
 def ever_rarer(view: View, by_chance: Flags) -> Iterator[Flags]:

@@ -10,7 +10,7 @@ from auditbox.experiment.view import View
 from auditbox.kernels.predicates import Bitmaps, Predicates, build_bitmaps, isolate, owners_matched
 
 BASELINE_PREDICATES = 4_000
-LEAST_PREDICATES = 1_000
+LEAST_PREDICATES = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ def attack(view: View, most: int) -> list[Matches]:
     rows = np.arange(min(view.attempts, view.release.shape[1]), dtype=np.int32)
     columns = random.permuted(np.tile(np.arange(width, dtype=np.int32), (len(rows), 1)), axis=1)
     adaptive = isolate(release, _conditions(view, medians, columns, rows[:, None], 1), rows)
-    adaptive = _made_up_to(min(len(rows), LEAST_PREDICATES), adaptive, view, columns)
+    adaptive = _made_up_to(min(len(rows) // 2, LEAST_PREDICATES), adaptive, view, columns)
     # The published variants are tripwires, since their predicates pile onto a few outliers.
     kinds: list[tuple[str, Standing, Predicates]] = [
         ("adaptive", "judged", adaptive),

@@ -57,3 +57,16 @@ def test_a_release_of_one_row_gives_its_own_value_as_every_guess():
 def test_the_heavy_libraries_stay_unloaded_until_a_secret_is_declared():
     code = "import sys, auditbox.engine;print({'sklearn', 'pandas', 'scipy.stats'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_handful_of_blanks_in_a_secret_do_not_stand_in_the_way_of_a_pass(audit, hospital):
+    tables = [
+        part.assign(
+            smoker=(part["sex"] == part["sex"][0])
+            .sample(frac=1, random_state=n, ignore_index=True)
+            .astype(object)
+            .mask(part.index < 3)
+        )
+        for n, part in enumerate((hospital.train, hospital.holdout, hospital.ideal))
+    ]
+    assert audit(*tables, sensitive=["smoker"], only="inference").findings.inference.outcome == "within_limit"

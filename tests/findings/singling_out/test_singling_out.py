@@ -1,29 +1,33 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from auditbox.data.model import Aligned, Column, Table
-from auditbox.experiment.setup import set_up
-from auditbox.findings.singling_out.assess import _excess
+from auditbox.findings.singling_out.excess import excess_of
 
 
-def test_the_variance_is_the_delete_one_jackknifes():
+@pytest.mark.parametrize("members", [200, 300])
+def test_over_random_cuts_the_excess_is_unbiased_and_its_interval_as_wide_as_its_spread(members):
     random = np.random.default_rng(0)
-    train, holdout = (Table(np.ones((1, n), np.int32), np.arange(n, dtype=np.int32)) for n in (300, 100))
-    experiment = set_up(Aligned((Column("a", 2),), train, train, holdout), 0)
     people = np.array([random.permutation(400)[:4] for _ in range(500)], np.int32)
     people[np.arange(4) >= random.integers(5, size=(500, 1))] = -1
+    found = [excess_of(random.permutation(400) < members, people).estimate for _ in range(1000)]
+    values = np.array([each.value for each in found])
+    assert abs(values.mean()) < 3 * values.std() / 1000**0.5
+    assert 0.94 <= np.mean([each.interval().low <= 0 <= each.interval().high for each in found]) <= 0.985
 
-    def excess(without):
-        member, other = (np.r_[side & (np.arange(400) != without), False] for side in sides)
-        members, others = member[people].sum(axis=1), other[people].sum(axis=1)
-        return np.mean((members == 1) - member.sum() / other.sum() * others * (members == 0))
 
-    sides = experiment.is_member, ~experiment.is_member
-    variance = sum((side.sum() - 1) * np.var([excess(i) for i in np.flatnonzero(side)]) for side in sides)
-    estimate = _excess(experiment, people)[2]
-    assert estimate.value == pytest.approx(excess(-1))
-    # Near the centre the interval's width is the standard error's alone.
-    assert (estimate.bounds(0.499)[1] - estimate.value) / 0.0025066 == pytest.approx(variance**0.5, rel=0.01)
+def test_one_outlier_whom_most_predicates_fit_does_not_carry_the_estimate():
+    people = np.r_[np.zeros(500), np.arange(1, 501)].astype(np.int32)[:, None]
+    assert excess_of(np.arange(1000) % 2 == 0, people).weights[:500].sum() < 0.01
+
+
+def test_a_table_of_a_few_numbers_can_be_within_the_limit(audit):
+    def table(seed):
+        random = np.random.default_rng(seed)
+        return pd.DataFrame({"pay": random.lognormal(size=3000), "age": random.integers(18, 90, 3000)})
+
+    assert audit(table(1), table(2), table(3), only="singling_out").findings.singling_out.outcome == "within_limit"
+    assert audit(table(1), table(2), table(1), only="singling_out").findings.singling_out.risk.estimate > 0.9
 
 
 def test_a_sampled_training_file_is_allowed_for_before_passing(audit, hospital):
