@@ -1,6 +1,6 @@
 """The audit, from a study to its measurements. Start reading at `measure`."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,14 +13,14 @@ from auditbox.analyses import ANALYSES
 from auditbox.annex import write_annex
 from auditbox.data.model import Study
 from auditbox.describe.usefulness import usefulness
-from auditbox.evidence.measurements import Count, HoldoutCheck, Measure, Measurements, Planted
+from auditbox.evidence.measurements import Count, Measure, Measurements, Planted
 from auditbox.evidence.plan import Plan
-from auditbox.experiment import blocks, holdout, setup, subgroups
-from auditbox.experiment.analysis import Analysis
+from auditbox.experiment import holdout
+from auditbox.experiment.analysis import Analysis, Checks
 from auditbox.experiment.lean import lean
 from auditbox.experiment.result import Result, together
-from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import shared_searches
+from auditbox.experiment.views import SETTINGS, Views, views_of
 from auditbox.findings.copies.assess import unique_members
 from auditbox.findings.reencoding.relabelling import pair_labels
 from auditbox.kernels.jobs import Job, Progress, part_of, run_jobs
@@ -52,37 +52,32 @@ def measure(
     # One BLAS thread: the cores are busy already, and a split sum would depend on their number.
     with threadpool_limits(1, "blas"):
         progress("Setting up", 0.0)
-        study = pair_labels(study, seed)
-        experiments = set_up(study, plan, seed)
-        checks = check_holdout(experiments, part_of(progress, 0, _CHECKED))
+        views = views_of(pair_labels(study, seed), plan, seed)
+        checks = check_holdout(views, part_of(progress, 0, _CHECKED))
         if not keep_holdout and any(check.contradicts for check in checks):
-            study = study.without_holdout()
-            experiments = set_up(study, plan, seed)
+            views = views_of(views.study.without_holdout(), plan, seed)
         progress("Searching the columns", _CHECKED)
-        narrow = blocks.narrow_views(experiments) if analyses else []
-        asides = _asides(study, experiments, only)
-        found, planted, aside = _attack(
-            [*experiments, *narrow], analyses, asides, plant, part_of(progress, _SEARCHED, 1)
-        )
+        views = views.with_blocks() if analyses else views
+        found, planted, aside = _attack(views, analyses, _asides(views, only), plant, part_of(progress, _SEARCHED, 1))
         if annex is not None:
             progress("Writing the annex", 1.0)
-            write_annex(annex, study, found)
-    first = experiments[0]
+            write_annex(annex, views.study, found)
+    everyone = views.everyone
     return Measurements(
-        regime="residual" if first.has_holdout else "naive",
-        intake=study.intake,
+        regime="residual" if everyone.has_holdout else "naive",
+        intake=views.study.intake,
         settings=settings(),
         only=None if only is None else tuple(sorted(only)),
         attacked_columns=sum(len(table.columns) for table in study.tables),
-        member_targets=int(first.member.sum()),
-        holdout_targets=int((~first.member).sum()),
-        unique_people=unique_members(first),
+        member_targets=int(everyone.member.sum()),
+        holdout_targets=int((~everyone.member).sum()),
+        unique_people=max(map(unique_members, (everyone, *views.own_rows))),
         holdout_checks=checks,
         measures=found.measures,
         counts=_within_budget(found.counts),
         membership=found.membership,
         reencoding=found.reencoding,
-        planted=_strongest(planted, first) if plant and analyses else None,
+        planted=_strongest(planted, int(everyone.is_member.sum())) if plant and analyses else None,
         **aside,
     )
 
@@ -93,57 +88,43 @@ def parts() -> tuple[str, ...]:
 
 
 def settings() -> dict[str, int | float | str]:
-    own = {name: value for each in ANALYSES for name, value in each.settings.items()}
-    return {**setup.SETTINGS, **subgroups.SETTINGS, **blocks.SETTINGS, **own, **describe.SETTINGS}
+    return {
+        **SETTINGS,
+        **{name: value for each in ANALYSES for name, value in each.settings.items()},
+        **describe.SETTINGS,
+    }
 
 
-def set_up(study: Study, plan: Plan, seed: int) -> list[Experiment]:
-    """A view of each table's rows; and again, where there are any, with the releases that the recipient has."""
-    alone = [setup.set_up(table, seed, plan) for table in study.tables]
-    return alone + [
-        setup.set_up(table, seed, plan, with_earlier_releases=True) for table in study.with_earlier_releases
-    ]
+def check_holdout(views: Views, progress: Progress) -> Checks:
+    """Every analysis has its say, whichever were asked for. The checks that contradict the holdout come first."""
+    if not views.everyone.has_holdout:
+        return ()
+    steps = [step for each in views.rows for step in shared_searches(each.view)]
+    steps += [step for each in views.people for step in each.steps()]
+    checks = [partial(analysis.checks, each) for each in views.every for analysis in ANALYSES]
+    checks += [partial(holdout.check, each) for each in views.own_rows]
+    results = run_jobs([Job("Checking the holdout", work) for work in (*steps, *checks)], progress)[len(steps) :]
+    return tuple(sorted((check for some in results for check in some), key=lambda check: not check.contradicts))
 
 
-def check_holdout(experiments: Sequence[Experiment], progress: Progress) -> tuple[HoldoutCheck, ...]:
-    """Every analysis has its say, whichever were asked for. Those that contradict the holdout come first."""
-    stage, controlled = "Checking the holdout", [each for each in experiments if each.has_holdout]
-    checks = [*(analysis.check for analysis in ANALYSES if analysis.check), holdout.check]
-    steps = [Job(stage, step) for each in controlled for step in shared_searches(each.view)]
-    jobs = [Job(stage, partial(check, each)) for each in controlled for check in checks]
-    made = (check for some in run_jobs([*steps, *jobs], progress)[len(steps) :] for check in some)
-    return tuple(sorted(made, key=lambda check: not check.contradicts))
-
-
-def _asides(study: Study, experiments: Sequence[Experiment], only: Collection[str] | None) -> dict[str, Job]:
+def _asides(views: Views, only: Collection[str] | None) -> dict[str, Job]:
     """What is measured once, by its place in the measurements."""
-    first = experiments[0]
+    first = views.rows[0]
     jobs = {"descriptive": Job("Distances", partial(describe.describe, first, only), 2)}
     if only is None or "usefulness" in only:
-        jobs["usefulness"] = Job("Usefulness", partial(usefulness, study, first.plan, first.view.seed), 0.1)
+        jobs["usefulness"] = Job("Usefulness", partial(usefulness, views.study, first.plan, first.view.seed), 0.1)
     if first.has_holdout:
-        jobs["lean"] = Job("The lean", partial(lean, experiments[: len(study.tables)]), 0.2)
+        jobs["lean"] = Job("The lean", partial(lean, views.own_rows), 0.2)
     return jobs
 
 
 def _attack(
-    experiments: Sequence[Experiment],
-    analyses: Sequence[Analysis],
-    asides: dict[str, Job],
-    plant: bool,
-    progress: Progress,
+    views: Views, analyses: Sequence[Analysis], asides: dict[str, Job], plant: bool, progress: Progress
 ) -> tuple[Result, Result, dict[str, Any]]:
     """Every analysis on every view, and again on the leaks that it plants. The `asides` keep the cores busy too."""
-
-    def job(stage: str, run: Callable[[Experiment], Result], on: Experiment, effort: float = 1) -> Job:
-        return Job(stage, lambda: run(on).seen_in(on.name, on.sources), effort)
-
-    pairs = [(analysis, each) for each in experiments for analysis in analyses]
-    steps = [Job(analysis.stage, step) for analysis, each in pairs for step in analysis.steps(each.view)]
-    attacks = [job(analysis.stage, analysis.run, each) for analysis, each in pairs]
-    # A narrow view carries no pass, so it need not show that its attacks work.
-    planting = [(analysis, each) for analysis, each in pairs if plant and not each.is_narrow]
-    controls = [job("Planted leaks", analysis.on_planted_leaks, each, 0.3) for analysis, each in planting]
+    steps = [Job(a.stage, step) for each in views.rows for a in analyses for step in a.steps(each.view)]
+    attacks = [Job(a.stage, partial(a.attack, each)) for each in views.every for a in analyses]
+    controls = [Job("Planted leaks", partial(a.control, each), 0.3) for each in views.every for a in analyses if plant]
     results = iter(run_jobs([*steps, *asides.values(), *attacks, *controls], progress)[len(steps) :])
     aside = {name: next(results) for name in asides}
     return together(islice(results, len(attacks))), together(results), aside
@@ -154,7 +135,7 @@ def _within_budget(counts: tuple[Count, ...]) -> tuple[Count, ...]:
     return tuple(Count(**dict(count) | {"p_value": within_budget(count.p_value, tests)}) for count in counts)
 
 
-def _strongest(planted: Result, experiment: Experiment) -> Planted:
+def _strongest(planted: Result, people: int) -> Planted:
     """For each attack and view, the measure with the highest lower end, and the one with the largest sure excess."""
     attacks: dict[object, list[Measure]] = {}
     for each in planted.measures:
@@ -164,4 +145,4 @@ def _strongest(planted: Result, experiment: Experiment) -> Planted:
     for own in attacks.values():
         own = [m for m in own if m.standing == "judged"] or own
         kept += [max(own, key=lambda m: m.corrected_low), max(own, key=lambda m: m.excess.low if m.excess else 0)]
-    return Planted(people=int(experiment.is_member.sum()), measures=tuple(dict.fromkeys(kept)), counts=planted.counts)
+    return Planted(people=people, measures=tuple(dict.fromkeys(kept)), counts=planted.counts)

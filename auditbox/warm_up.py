@@ -13,7 +13,7 @@ def warm_up() -> None:
     values = np.r_[np.nan, np.arange(99.0)]
     columns = tuple(Column(str(c), 100, values if c < 3 else None, quasi_identifier=c == 0) for c in range(5))
     train, release, control = (
-        Table(random.integers(100, size=(5, 300), dtype=np.int32), np.arange(300, dtype=np.int32) + 300 * side)
+        Table(random.integers(100, size=(5, 300), dtype=np.int32), np.arange(300, dtype=np.int32) // 2 + 300 * side)
         for side in range(3)
     )
     ones = np.ones(300, np.int32)

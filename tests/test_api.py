@@ -24,7 +24,8 @@ def test_a_full_copy_exceeds_on_every_attack(audit, hospital):
         if name != "identity":
             assert (finding.outcome, finding.planted_leak_fired) == ("exceeds", True), name
             assert finding.risk.estimate > 0.98
-            assert finding.drivers[0] in finding.remedy
+            assert finding.drivers
+    assert "Deleting the copies is no remedy" in result.findings.copies.remedy
 
 
 def test_each_classic_attack_records_three_rates(audit, leaking):

@@ -3,10 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from auditbox.evidence.measurements import HoldoutCheck
+from auditbox.evidence.measurements import HoldoutCheck, ViewName
+from auditbox.experiment.people import People
 from auditbox.experiment.result import Result
 from auditbox.experiment.setup import Experiment, plant_leak
 from auditbox.experiment.view import Step, View
+
+Subject = Experiment | People
+"""What is attacked: a table's rows or a block of their columns; or whole people."""
+Checks = tuple[HoldoutCheck, ...]
 
 
 @dataclass(frozen=True)
@@ -15,15 +20,36 @@ class Analysis:
     stage: str
     """What the progress bar calls it."""
     run: Callable[[Experiment], Result]
-    """Attack one view."""
+    """Attack one view of rows."""
     plant: Callable[[Experiment], Result] | None = None
     """The same attacks, each on a leak of the kind that it is there to catch. By default, a copy of every member."""
-    check: Callable[[Experiment], tuple[HoldoutCheck, ...]] | None = None
+    check: Callable[[Experiment], Checks] | None = None
     """Whether the release gives the holdout away too. Mark as `shared` whatever `run` will want again."""
+    people: Callable[[People], Result] | None = None
+    check_people: Callable[[People], Checks] | None = None
+    """The same for whole people. Their planted leak is every member's history, moved in time."""
     steps: Callable[[View], list[Step]] = lambda view: []
     """Its long parts, each about one search. Run apart, they keep the cores busy and the progress bar moving."""
     settings: Mapping[str, int | float | str] = field(default_factory=dict)
     """The caps and constants that the evidence records."""
 
-    def on_planted_leaks(self, experiment: Experiment) -> Result:
-        return self.plant(experiment) if self.plant else self.run(plant_leak(experiment))
+    def attack(self, subject: Subject) -> Result:
+        if isinstance(subject, People):
+            return self.people(subject).seen_in(_name(subject)) if self.people else Result()
+        return self.run(subject).seen_in(subject.name, subject.sources)
+
+    def control(self, subject: Subject) -> Result:
+        if isinstance(subject, People):
+            return self.people(subject.planted).seen_in(_name(subject)) if self.people else Result()
+        if subject.is_narrow:
+            return Result()  # it carries no pass, so it need not show that its attacks work
+        return (self.plant(subject) if self.plant else self.run(plant_leak(subject))).seen_in(subject.name)
+
+    def checks(self, subject: Subject) -> Checks:
+        if isinstance(subject, People):
+            return self.check_people(subject) if self.check_people else ()
+        return self.check(subject) if self.check else ()
+
+
+def _name(people: People) -> ViewName:
+    return ViewName(kind="people", with_earlier_releases=people.tables[0].name.with_earlier_releases)

@@ -17,10 +17,6 @@ SETTINGS = {
 }
 
 
-def narrow_views(experiments: Sequence[Experiment]) -> list[Experiment]:
-    return [block for each in experiments for block in (*found_blocks(each), *declared_block(each))]
-
-
 def found_blocks(experiment: Experiment) -> list[Experiment]:
     """The search sets members against the holdout, so without one it finds nothing."""
     if not experiment.has_holdout:

@@ -145,13 +145,14 @@ def plant_leak(experiment: Experiment) -> Experiment:
 def _linkage(tables: Aligned, plan: Plan) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
     if plan.linkage is None:
         return None
+    shown = plan.shown if tables.name is None else plan.shown_linked
     numbers = {name_key(column.name): c for c, column in enumerate(tables.columns)}
     for name in plan.linkage[0] + plan.linkage[1]:
-        if name_key(plan.shown(name)) not in numbers:
+        if name_key(shown(name)) not in numbers:
             if tables.name is not None:
                 return None  # across linked tables, it is the person's view that links
             raise InputError(f"The plan's linkage names {name!r}, which is not among the columns that can be attacked.")
-    first, second = (tuple(sorted({numbers[name_key(plan.shown(name))] for name in side})) for side in plan.linkage)
+    first, second = (tuple(sorted({numbers[name_key(shown(name))] for name in side})) for side in plan.linkage)
     return first, second
 
 

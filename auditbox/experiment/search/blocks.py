@@ -45,6 +45,8 @@ def find_blocks(experiment: Experiment, candidates: Sequence[Candidate]) -> list
     contrast = partial(worth.contrast, member_share=grid.member_share)
     lone_hits = partial(worth.lone_hits, member_share=grid.member_share, per_person=grid.per_person)
 
+    own = [c for c, each in enumerate(candidates) if not each.made]
+
     def search(way: tuple[Worth, Nats]) -> Lenses:
         value, nats = way
         values = value(sums)
@@ -53,7 +55,7 @@ def find_blocks(experiment: Experiment, candidates: Sequence[Candidate]) -> list
             seeds += [_clique(grid, pairs, links, value) for links in (values, worth.too_close(sums))]
         grown = (_tuned(grid, each, value) for each in _grown(grid, seeds, value))
         paid = [(z, block) for z, block in grown if nats(z) > _price(grid, len(block))]
-        return _completed(grid, max(paid), value) if paid else ()
+        return _completed(grid, max(paid), value, own) if paid else ()
 
     ways: list[tuple[Worth, Nats]] = [
         (contrast, partial(worth.contrast_nats, member_share=grid.member_share)),
@@ -135,13 +137,13 @@ def _tuned(grid: Grid, start: Scored, value: Worth) -> Scored:
     return best
 
 
-def _completed(grid: Grid, start: Scored, value: Worth) -> Lenses:
-    """With the columns that the release repeats along with the block: adding one loses next to no hits.
+def _completed(grid: Grid, start: Scored, value: Worth, own: list[int]) -> Lenses:
+    """With the files' `own` columns that are repeated along with the block: adding one loses next to no hits.
 
     A column that owed nothing to the person would lose as many as two rows differ in it.
     """
     z, block = start
-    columns = [c for c in range(grid.lenses[-1].column + 1) if c not in {grid.lenses[lens].column for lens in block}]
+    columns = [c for c in own if c not in {grid.lenses[lens].column for lens in block}]
     further = [grid.at(c, PAIRED_RESOLUTIONS[0]) for c in columns]
     differ = np.array([1 - grid.agreement(lens) for lens in further])
     along = np.flatnonzero(value(grid.split(block, further)) >= z * (1 - differ / 10))

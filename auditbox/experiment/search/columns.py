@@ -21,6 +21,7 @@ class Candidate:
     """The columns of the files that it was made from."""
     codes: tuple[Codes, ...]
     """Of the release, the training file and the holdout."""
+    made: bool = False
 
 
 def candidates(table: Aligned) -> list[Candidate]:
@@ -62,7 +63,7 @@ def _gap(first: Candidate, second: Candidate) -> Candidate:
     codes[known] = places + 1
     column = Column(f"{second.column.name} less {first.column.name}", len(values) + 1, np.r_[np.nan, values])
     ends = np.cumsum([len(side) for side in first.codes])
-    return Candidate(column, first.sources + second.sources, tuple(np.split(codes, ends[:-1])))
+    return Candidate(column, first.sources + second.sources, tuple(np.split(codes, ends[:-1])), made=True)
 
 
 def _by_rank(plain: Candidate) -> Candidate | None:
@@ -79,4 +80,4 @@ def _by_rank(plain: Candidate) -> Candidate | None:
         return None
     middle = (released + np.r_[0, released[:-1]]) / 2
     mapped = np.r_[MISSING, np.searchsorted(real, middle) + 1].astype(np.int32)
-    return replace(plain, codes=(mapped[plain.codes[0]], *plain.codes[1:]))
+    return replace(plain, codes=(mapped[plain.codes[0]], *plain.codes[1:]), made=True)

@@ -1,6 +1,7 @@
 """The copies finding, as the engine sees it."""
 
 from auditbox.experiment.analysis import Analysis
+from auditbox.findings.copies import people
 from auditbox.findings.copies.assess import assess
 from auditbox.findings.copies.close import NEAR_FACTORS
 from auditbox.findings.copies.counting import TELLING_ODDS
@@ -10,5 +11,7 @@ COPIES = Analysis(
     "Copies",
     assess,
     check=lambda experiment: assess(experiment).checks,
+    people=people.assess,
+    check_people=people.check,
     settings={"near_copy_factors": ", ".join(map(str, NEAR_FACTORS)), "copies_telling_odds": TELLING_ODDS},
 )

@@ -58,7 +58,8 @@ class _Test:
 def count_repeats(experiment: Experiment, variants: Sequence[Repeats]) -> Result:
     """The variant that gives the most members away, corrected for their number; or if none does, the first."""
     sides = {repeats: _sides(experiment, repeats) for repeats in variants}
-    tests = [test for repeats in variants for test in _tests(repeats, *sides[repeats], experiment.has_holdout)]
+    member_share = float(experiment.is_member.mean())
+    tests = [test for repeats in variants for test in _tests(repeats, *sides[repeats], member_share)]
     checks = tuple(_seen(experiment, sides)) if experiment.has_holdout else ()
     if not tests:
         return Result(checks=checks)
@@ -107,34 +108,36 @@ def _sides(experiment: Experiment, repeats: Repeats) -> tuple[_Side, _Side]:
     return members, holdout
 
 
-def _tests(repeats: Repeats, members: _Side, holdout: _Side, has_holdout: bool) -> Iterator[_Test]:
+def _tests(repeats: Repeats, members: _Side, holdout: _Side, member_share: float) -> Iterator[_Test]:
     """A holdout adds a test, and adds its hits to the events of the other: it takes none away unless it refutes it."""
     if not members.people:
         return
-    if has_holdout and holdout.people:
+    if holdout.people:
         control = other_people("holdout", members.people, holdout.hits, holdout.people)
         yield _Test(repeats, members, holdout, (control,), holdout.people)
     if repeats.chances and (not holdout.people or _holdout_p(repeats, holdout, members) > _BORNE_OUT):
         weight = holdout.people + (members.people + holdout.people) / max(chance.odds for chance in repeats.chances)
-        yield _Test(repeats, members, holdout, _controls(repeats, members, holdout, pooled=True), weight)
+        share = members.people / (members.people + holdout.people)
+        # Natural twins fall on both sides. That the holdout has no people entered twice is no loss of control.
+        share = min(share, member_share) if repeats.holders > 1 else share
+        yield _Test(repeats, members, holdout, _controls(repeats, share, holdout), weight)
 
 
-def _controls(repeats: Repeats, side: _Side, other: _Side, *, pooled: bool) -> tuple[Control, ...]:
-    """One side's part of what the real rows explain. When `pooled`, the other side's hits are chance events too."""
-    share = side.people / (side.people + other.people)
+def _controls(repeats: Repeats, share: float, other: _Side | None = None) -> tuple[Control, ...]:
+    """One side's `share` of what the real rows explain. The hits of the `other` side, if given, are chance events too."""
+    pooled, events = other is not None, other.hits if other else 0
 
     def part(odds: float) -> float:
         return odds * share / (1 + pooled * odds * (1 - share))
 
-    also = "_and_holdout" if pooled and other.people else ""
+    also = "_and_holdout" if other and other.people else ""
     return tuple(
-        like_events(chance.name + also, chance.events + pooled * other.hits, part(chance.odds), part(chance.most_odds))
-        for chance in repeats.chances
+        like_events(c.name + also, c.events + events, part(c.odds), part(c.most_odds)) for c in repeats.chances
     )
 
 
 def _holdout_p(repeats: Repeats, holdout: _Side, members: _Side) -> float:
-    return beyond_chance(holdout.hits, _controls(repeats, holdout, members, pooled=False)).p_value
+    return beyond_chance(holdout.hits, _controls(repeats, holdout.people / (holdout.people + members.people))).p_value
 
 
 def _share(test: _Test, people: int) -> Estimate:

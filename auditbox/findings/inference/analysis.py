@@ -4,7 +4,7 @@ from auditbox.experiment.analysis import Analysis
 from auditbox.experiment.result import Result
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.trials import assess_trials
-from auditbox.findings.inference import attack, secret_model
+from auditbox.findings.inference import attack, people, secret_model
 
 
 def _assess(experiment: Experiment) -> Result:
@@ -15,6 +15,7 @@ INFERENCE = Analysis(
     "inference",
     "Inference",
     _assess,
+    people=people.assess,
     settings={
         "inference_rank_tolerance": attack.RANK_TOLERANCE,
         "inference_rare_share": attack.RARE_SHARE,

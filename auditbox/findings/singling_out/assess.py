@@ -15,22 +15,19 @@ from auditbox.experiment.result import Exposure, Result
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import frequencies
 from auditbox.experiment.trials import measure_trial, on_the_exposed
-from auditbox.experiment.view import View, shared
-from auditbox.findings.singling_out import attack as singling_out
-from auditbox.findings.singling_out.attack import Matches
+from auditbox.experiment.view import View
+from auditbox.findings.singling_out.attack import Matches, attack
 from auditbox.findings.singling_out.excess import excess_of, sides_of
 from auditbox.stats.intervals import difference, rate, residual
 
-_attack = shared(singling_out.attack)
 
-
-def matches(experiment: Experiment) -> list[Matches]:
-    # People are in a seeded order, so a predicate that fills this many places has surely matched three members.
-    return _attack(experiment.view, math.ceil(min(1024, 14 / experiment.is_member.mean())))
+def most_matched(experiment: Experiment) -> int:
+    """People are in a seeded order, so a predicate that fills this many places has surely matched three members."""
+    return math.ceil(min(1024, 14 / float(experiment.is_member.mean())))
 
 
 def assess(experiment: Experiment) -> Result:
-    return assess_matches(experiment, matches(experiment))
+    return assess_matches(experiment, attack(experiment.view, most_matched(experiment)))
 
 
 def assess_matches(experiment: Experiment, found: list[Matches]) -> Result:

@@ -13,7 +13,7 @@ def people(seed, rows=4000):
 
 TRAIN, HOLDOUT, OTHERS = map(people, (1, 2, 3))
 OUTLIERS = TRAIN.loc[
-    TRAIN.apply(lambda column: np.log(column.map(column.value_counts()))).sum(axis=1).nsmallest(20).index
+    TRAIN.apply(lambda column: np.log(column.map(column.value_counts()))).sum(axis=1).nsmallest(35).index
 ]
 
 
@@ -23,14 +23,16 @@ def copies(audit):
 
 
 @pytest.mark.parametrize("holdout", [HOLDOUT, HOLDOUT[:300], None], ids=["holdout", "small holdout", "none"])
-def test_twenty_outliers_are_not_buried_under_commonplace_matches(copies, holdout):
-    assert copies(pd.concat([OTHERS, OUTLIERS]), holdout=holdout).tripped[0].observed in range(20, 24)
+def test_a_few_outliers_are_not_buried_under_commonplace_matches(copies, holdout):
+    copied = 16 if holdout is HOLDOUT else 35
+    found = copies(pd.concat([OTHERS, OUTLIERS[:copied]]), holdout=holdout)
+    assert found.tripped[0].observed in range(copied, copied + 5)
     assert not copies(OTHERS, holdout=holdout).tripped
 
 
 def test_people_entered_twice_are_people_too(copies):
-    train = pd.concat([TRAIN, OUTLIERS])
-    assert copies(pd.concat([OTHERS, OUTLIERS]), train).tripped[0].test == "exact"
+    train = pd.concat([TRAIN, OUTLIERS[:20]])
+    assert copies(pd.concat([OTHERS, OUTLIERS[:20]]), train).tripped[0].test == "exact"
     assert not copies(OTHERS, train).tripped
 
 

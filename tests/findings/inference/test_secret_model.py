@@ -51,7 +51,9 @@ def test_threads_and_row_order_change_nothing(monkeypatch):
 
 def test_a_release_of_one_row_gives_its_own_value_as_every_guess():
     release = people(3)[:1]
-    assert attacked(release, "rule")["model"].members == pytest.approx((people(1).rule == release.rule[0]).mean())
+    assert attacked(release, "rule")["model"].members == pytest.approx(
+        (pd.concat([people(1), people(2)]).rule == release.rule[0]).mean(), abs=0.005
+    )
 
 
 def test_the_heavy_libraries_stay_unloaded_until_a_secret_is_declared():

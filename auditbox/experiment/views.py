@@ -1,0 +1,50 @@
+"""All the views of a study."""
+
+from dataclasses import dataclass, replace
+
+from auditbox.data.model import Study
+from auditbox.evidence.plan import Plan
+from auditbox.experiment import blocks, people, setup, subgroups
+from auditbox.experiment.analysis import Subject
+from auditbox.experiment.people import People, people_of
+from auditbox.experiment.setup import Experiment, set_up
+
+SETTINGS = {**setup.SETTINGS, **subgroups.SETTINGS, **blocks.SETTINGS, **people.SETTINGS}
+
+
+@dataclass(frozen=True, eq=False)
+class Views:
+    study: Study
+    rows: tuple[Experiment, ...]
+    """Of each table; and again, where there are any, with the releases that the recipient has."""
+    people: tuple[People, ...]
+    """Likewise, unless the rows are the people already."""
+    narrow: tuple[Experiment, ...] = ()
+
+    @property
+    def every(self) -> tuple[Subject, ...]:
+        """People come last, because their attacks draw on those of the rows."""
+        return (*self.rows, *self.narrow, *self.people)
+
+    @property
+    def own_rows(self) -> tuple[Experiment, ...]:
+        """Those of the release alone."""
+        return self.rows[: len(self.study.tables)]
+
+    @property
+    def everyone(self) -> Experiment:
+        """A view that has each real person. One of several tables need not."""
+        return self.people[0].experiment if self.people else self.rows[0]
+
+    def with_blocks(self) -> "Views":
+        found = (block for each in self.rows for block in (*blocks.found_blocks(each), *blocks.declared_block(each)))
+        return replace(self, narrow=tuple(found))
+
+
+def views_of(study: Study, plan: Plan, seed: int) -> Views:
+    alone = [set_up(table, seed, plan) for table in study.tables]
+    joined = [set_up(table, seed, plan, with_earlier_releases=True) for table in study.with_earlier_releases]
+    whole = [people_of(study, alone)]
+    if joined:
+        whole.append(people_of(replace(study, tables=study.with_earlier_releases, bare=()), joined))
+    return Views(study, (*alone, *joined), tuple(filter(None, whole)))
