@@ -20,6 +20,7 @@ from auditbox.experiment.analysis import Analysis, Checks
 from auditbox.experiment.lean import lean
 from auditbox.experiment.result import Result, together
 from auditbox.experiment.space import shared_searches
+from auditbox.experiment.view import Step
 from auditbox.experiment.views import SETTINGS, Views, views_of
 from auditbox.findings.copies.assess import unique_members
 from auditbox.findings.reencoding.relabelling import pair_labels
@@ -101,9 +102,9 @@ def check_holdout(views: Views, progress: Progress) -> Checks:
         return ()
     steps = [step for each in views.rows for step in shared_searches(each.view)]
     steps += [step for each in views.people for step in each.steps()]
-    checks = [partial(analysis.checks, each) for each in views.every for analysis in ANALYSES]
+    checks: list[Step] = [partial(analysis.checks, each) for each in views.every for analysis in ANALYSES]
     checks += [partial(holdout.check, each) for each in views.own_rows]
-    results = run_jobs([Job("Checking the holdout", work) for work in (*steps, *checks)], progress)[len(steps) :]
+    results = run_jobs([Job("Checking the holdout", work) for work in steps + checks], progress)[len(steps) :]
     return tuple(sorted((check for some in results for check in some), key=lambda check: not check.contradicts))
 
 

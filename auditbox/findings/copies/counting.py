@@ -91,7 +91,7 @@ def count_repeats(experiment: Experiment, variants: Sequence[Repeats]) -> Result
 
 def would_see_a_full_copy(experiment: Experiment, variants: Sequence[Repeats]) -> bool:
     """Whether the check of the holdout would fire if all of it were hit."""
-    sides = ((each, *_sides(experiment, each)) for each in variants if each.chances)
+    sides = ((each, *_sides(experiment, each)) for each in variants if each.chances and each.holders == 1)
     return any(
         holdout.people and _holdout_p(each, _Side(holdout.people, holdout.people), members) * len(variants) < SEEN_P
         for each, members, holdout in sides
@@ -124,7 +124,7 @@ def _tests(repeats: Repeats, members: _Side, holdout: _Side, member_share: float
 
 
 def _controls(repeats: Repeats, share: float, other: _Side | None = None) -> tuple[Control, ...]:
-    """One side's `share` of what the real rows explain. The hits of the `other` side, if given, are chance events too."""
+    """One side's `share` of what the real rows explain. The `other` side's hits, if given, are chance events too."""
     pooled, events = other is not None, other.hits if other else 0
 
     def part(odds: float) -> float:
@@ -167,7 +167,7 @@ def _seen(experiment: Experiment, sides: dict[Repeats, tuple[_Side, _Side]]) -> 
     p_values = {
         repeats: _holdout_p(repeats, holdout, members)
         for repeats, (members, holdout) in sides.items()
-        if repeats.chances and holdout.people
+        if repeats.chances and holdout.people and repeats.holders == 1  # a shared row may be there for a member
     }
     worst = min(p_values, key=p_values.__getitem__, default=None)
     if worst is not None and p_values[worst] * len(p_values) < SEEN_P:
