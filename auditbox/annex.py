@@ -25,12 +25,14 @@ KEEP THIS FOLDER INSIDE. It is personal data.
 It points at real people in the training file. Do not attach it to the DPIA, put it in an evidence
 bundle, or send it with the release. Delete it once you have acted on it.
 
-{PEOPLE} has a line for each training row that an attack reached.
+{PEOPLE} has a line for each training row that an attack reached. For linked tables it has a line
+for each person, and points at their first row in the topmost table that has them.
 
 rank           1 is the most exposed person. People with more reasons come first, and then those
                with the higher membership score.
 training_row   Row 1 is the first row of data. The header, title rows and empty rows are not counted.
 person         The first training row of the same person.
+table          For linked tables, the table in which those rows are counted.
 reasons        What the attacks achieved. "{_STANDS_OUT}" means that at most {EXPOSED_FPR:.0%} of the
                holdout has as high a membership score.
 holdout_share_scoring_as_high
@@ -46,24 +48,26 @@ remedy either, because the gaps show who they are. Change the generator, and aud
 
 
 def write_annex(folder: Path, study: Study, found: Result) -> None:
-    """A line for each training row that an attack reached, with each person's lines together."""
+    """A line for each training row that an attack reached, with each person's lines together; or for each person."""
+    tables = sorted((*study.tables, *study.bare), key=lambda table: table.parent is not None)
     # The tables' training rows are numbered on from one table to the next.
-    starts = np.cumsum([0, *(table.train.rows for table in study.tables)])
-    start_of = {table.name: start for table, start in zip(study.tables, starts, strict=False)}
+    starts = np.cumsum([0, *(table.train.rows for table in tables)])
+    start_of = {table.name: start for table, start in zip(tables, starts, strict=False)}
     numbers, first_row, person = np.unique(
-        np.concatenate([table.train.person for table in study.tables]), return_index=True, return_inverse=True
+        np.concatenate([table.train.person for table in tables]), return_index=True, return_inverse=True
     )
+    linked = tables[0].name is not None
+    line_of = first_row[person] if linked else np.arange(len(person))
     score, as_high = _standing(numbers, found.ranking)
     reached: dict[str, Flags] = {}
     for exposure in found.exposures:
         flags = reached.setdefault(say(exposure.reason), np.zeros(len(person), np.bool_))
-        flags[start_of[exposure.table] + exposure.rows] = True
-    reached[_STANDS_OUT] = (as_high <= EXPOSED_FPR)[person]
+        flags[line_of[start_of[exposure.table] + exposure.rows]] = True
+    reached[_STANDS_OUT] = (as_high <= EXPOSED_FPR)[person] & (line_of == np.arange(len(person)))
 
     reasons = np.sum([np.bincount(person[flags], minlength=len(numbers)) > 0 for flags in reached.values()], axis=0)
     rank = np.argsort(np.lexsort((first_row, -score, -reasons))) + 1
     listed = np.flatnonzero(np.any(list(reached.values()), axis=0))
-    linked = len(study.tables) > 1
     with _create(folder) as file:
         writer = csv.writer(file)
         writer.writerow(_HEADER + ("table",) * linked)
@@ -71,8 +75,8 @@ def write_annex(folder: Path, study: Study, found: Result) -> None:
             who, table = person[row], np.searchsorted(starts, row, "right") - 1
             why = _as_text("; ".join(phrase for phrase, flags in reached.items() if flags[row]))
             share = "" if np.isnan(as_high[who]) else f"{as_high[who]:.5f}"
-            line = (rank[who], row - starts[table] + 1, first_row[who] + 1, why, share)
-            writer.writerow(line + (_as_text(study.tables[table].name or ""),) * linked)
+            line = (rank[who], row - starts[table] + 1, first_row[who] - starts[table] + 1, why, share)
+            writer.writerow(line + (_as_text(tables[table].name or ""),) * linked)
 
 
 def _standing(people: Codes, ranking: Ranking | None) -> tuple[Floats, Floats]:

@@ -60,3 +60,21 @@ def test_nothing_is_overwritten(write, tmp_path):
     with pytest.raises(InputError, match="already holds an annex"):
         write({"exposed.exact": [2]})
     assert (tmp_path / "annex" / PEOPLE).read_bytes() == before
+
+
+def test_linked_tables_give_one_line_for_each_person(tmp_path):
+    def table(name, people, parent=None):
+        rows = Table(np.ones((1, len(people)), np.int32), np.array(people, np.int32))
+        return Aligned((Column(f"{name}.x", 2),), rows, rows, name=name, parent=parent)
+
+    study = Study((table("stays", [7, 7, 5, 9], "patients"), table("patients", [5, 6, 7])), None, {})
+    exposures = (
+        Exposure(because("exposed.exact"), np.array([0, 1, 3]), "stays"),
+        Exposure(because("exposed.linked"), np.array([2]), "patients"),
+    )
+    write_annex(tmp_path, study, Result(exposures=exposures))
+    with open(tmp_path / PEOPLE, encoding="utf-8-sig", newline="") as file:
+        assert list(csv.reader(file))[1:] == [
+            ["1", "3", "3", "exact copy; linked", "", "patients"],
+            ["2", "4", "4", "exact copy", "", "stays"],
+        ]

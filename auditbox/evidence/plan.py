@@ -12,6 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from auditbox.errors import InputError
 from auditbox.evidence.base import Model
 from auditbox.evidence.declaration import Declaration
+from auditbox.evidence.sdv import plan_fields
 from auditbox.evidence.toml import parse_fields, parse_toml
 
 Role = Literal["identifier", "person", "quasi-identifier", "sensitive", "free-text", "excluded", "other"]
@@ -198,5 +199,7 @@ def load_plan(
             source = file.read_bytes()
         except OSError as error:
             raise InputError(f"The plan {file.name} cannot be read: {error.strerror}.") from None
-        plan = parse_toml(source, Plan, f"The plan {file.name}")
+        name = f"The plan {file.name}"
+        is_metadata = file.suffix.lower() == ".json"
+        plan = parse_fields(plan_fields(source, name), Plan, name) if is_metadata else parse_toml(source, Plan, name)
     return plan.amended(person=person, sensitive=sensitive, holdout_statement=holdout_statement)

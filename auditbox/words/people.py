@@ -50,5 +50,6 @@ PHRASES: dict[str, str | Callable[..., str]] = {
     "exposed.run": "run of events copied",
     "test.own_key": "Person keys",
     "counted.own_key": "are most like the release person who has their own key",
+    "against.nearby_keys": "the people under neighbouring keys",
     "exposed.own_key": "released under their own key",
 }

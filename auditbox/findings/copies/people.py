@@ -66,9 +66,7 @@ def _mirrored(people: People, bag: Bag, test: str, examined: Flags, least: float
     sparse = bool(twins.sum() <= SPARSE_SHARE * examined.sum())
     # A pair of real people is counted from both ends, so it is one event with twice the odds.
     odds = 2 * _ratio(people, bag)
-    chance = Chance(
-        "how alike real people's histories are", twins.sum() / 2, odds, odds * MODES_FAVOURED * (2 - sparse)
-    )
+    chance = Chance("mirror", twins.sum() / 2, odds, odds * MODES_FAVOURED * (2 - sparse))
     return Repeats(test, np.flatnonzero(examined), np.flatnonzero(hits), (chance,), sparse, bag.columns)
 
 

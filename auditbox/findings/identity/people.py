@@ -43,7 +43,7 @@ def _own_keys(people: People) -> Result:
     hits, neighbours = (partner >= 0) & (apart == 0), (partner >= 0) & (apart > 0) & (apart <= _NEIGHBOURS)
     odds = 1 / (2 * _NEIGHBOURS)
     # The nearest neighbours are more alike than those eight keys away, and a key at either end has them on one side.
-    excess = beyond_chance(int(hits.sum()), [like_events("neighbouring keys", int(neighbours.sum()), odds, 3 * odds)])
+    excess = beyond_chance(int(hits.sum()), [like_events("nearby_keys", int(neighbours.sum()), odds, 3 * odds)])
     count = Count(
         finding="identity",
         test="own_key",

@@ -1,6 +1,5 @@
 """Singling out by a few events of one release person: the unicity of de Montjoye and others (2013)."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ from auditbox.experiment.drivers import MOST_DRIVERS
 from auditbox.experiment.histories import History
 from auditbox.experiment.people import Bag, People
 from auditbox.experiment.result import Result, together
-from auditbox.findings.singling_out.assess import assess_matches
+from auditbox.findings.singling_out.assess import assess_matches, most_matched
 from auditbox.findings.singling_out.attack import BASELINE_PREDICATES, Matches
 from auditbox.kernels.tokens import postings
 
@@ -31,7 +30,10 @@ def assess(people: People) -> Result:
         drivers = experiment.view.names(bag.columns[:MOST_DRIVERS])
         baseline = blind if len(blind) else np.full_like(matched, -1)
         found = Matches(_ATTACKS[bag.kind], "judged" if judged else "tripwire", None, matched, baseline, drivers)
-        results.append(assess_matches(experiment, [found]))
+        result = assess_matches(experiment, [found])
+        # Every table has attacks of the same names, which their columns tell apart.
+        named = {"columns": experiment.view.names(bag.columns)}
+        results.append(replace(result, measures=tuple(each.model_copy(update=named) for each in result.measures)))
     return people.located(together(results))
 
 
@@ -44,7 +46,7 @@ def _matched(people: People, bag: Bag, histories: Sequence[History], attempts: i
     chosen = np.full(people.everyone, -1)
     np.maximum.at(chosen, holders[last[alone]], alone)
     chosen = chosen[chosen >= 0][:attempts]
-    most = math.ceil(min(1024, 14 / people.experiment.is_member.mean()))
+    most = most_matched(people.experiment)
     places = starts[chosen, None] + np.arange(most)
     return np.where(places < last[chosen, None], holders[np.minimum(places, len(holders) - 1)], -1).astype(np.int32)
 
