@@ -92,6 +92,11 @@ class Cells:
             words=[word if count else "" for word, count in zip(part.words, part.word_counts, strict=True)],
         )
 
+    def each_row(self, numbers: Floats | None = None) -> Floats:
+        """Each row's number, or its replacement among `numbers`; NaN where it has none."""
+        known = self.numbers if numbers is None else numbers
+        return np.concatenate([[np.nan], known, np.full(len(self.words), np.nan)]).take(self.codes)
+
     def at(self, row: int) -> float | str | None:
         place = int(self.codes[row]) - 1
         if place < 0:

@@ -7,7 +7,7 @@ import numpy as np
 
 from auditbox.data.cells import Cells, stacked
 from auditbox.data.model import MISSING
-from auditbox.data.reconcile.footing import in_real_terms
+from auditbox.data.values.coding import in_real_terms
 from auditbox.data.values.fields import Field
 from auditbox.evidence.plan import name_key
 

@@ -19,26 +19,35 @@ _VERSION = b"auditbox table fingerprint 1\n"
 
 
 def fingerprint(fields: Sequence[Field], part: Part) -> str:
-    """The values of each column with their counts, and the sorted hashes of the rows.
+    return digest_of(contents_of(fields, part))
 
-    Only the other real file may settle an ambiguous spelling. Empty columns, and the unnamed index that pandas
-    and R add on saving, are left out.
+
+def contents_of(fields: Sequence[Field], part: Part) -> list[Cells]:
+    """One file's columns, without empty ones and the unnamed index that pandas and R add on saving.
+
+    Only the other real file may settle an ambiguous spelling.
     """
     columns = []
     for field in fields:
         if part in field.readings:
             peers = [reading for other, reading in field.readings.items() if "release" not in (part, other)]
-            cells = _content(field.readings[part], peers)
-            rows = len(cells.codes)
-            if cells.distinct and not (field.is_index and len(cells.numbers) == rows):
-                columns.append((_digest(cells), cells.distinct + 1, cells.codes))
+            cells = content(field.readings[part], peers)
+            if cells.distinct and not (field.is_index and len(cells.numbers) == len(cells.codes)):
+                columns.append(cells)
+    return columns
+
+
+def digest_of(contents: Sequence[Cells]) -> str:
+    """The values of each column with their counts, and the sorted hashes of the rows."""
+    columns = [(_digest(cells), cells.distinct + 1, cells.codes) for cells in contents]
     whole = hashlib.sha256(_VERSION + len(columns).to_bytes(4, "little"))
     whole.update(b"".join(sorted(digest for digest, _, _ in columns)))
-    whole.update(np.sort(row_hashes(columns, rows)).astype("<u8").tobytes())
+    whole.update(np.sort(row_hashes(columns, len(contents[0].codes) if contents else 0)).astype("<u8").tobytes())
     return whole.hexdigest()
 
 
-def _content(reading: Reading, peers: Sequence[Reading]) -> Cells:
+def content(reading: Reading, peers: Sequence[Reading]) -> Cells:
+    """One column's values, free of their format."""
     cells = missing.blanked(plain_values(reading, peers), missing.CODES)
     whole = cells.numbers == np.floor(cells.numbers)
     if whole.all():

@@ -6,7 +6,7 @@ import numpy as np
 
 from auditbox.data.formats.reading import Part
 from auditbox.data.model import MISSING, Codes
-from auditbox.data.reconcile.footing import tells_nothing
+from auditbox.data.reconcile.status import tells_nothing
 from auditbox.data.roles import has_undeclared_repeats
 from auditbox.data.values.fields import Field, person_field
 from auditbox.data.values.spelling import File
@@ -24,10 +24,15 @@ def intake_of(files: Mapping[Part, File], fields: Sequence[Field], people: Mappi
         release=read["release"],
         train=read.get("train"),
         holdout=read.get("holdout"),
-        columns=tuple(_column_read(field, alone=not people) for field in fields),
+        columns=tuple(_column_read(field, alone=not people) for field in fields if _is_listed(field)),
         person_column=person.name if person else None,
         undeclared_repeats=() if person else tuple(field.name for field in fields if has_undeclared_repeats(field)),
     )
+
+
+def _is_listed(field: Field) -> bool:
+    """A column of the files; or a real column that was paired with one of the numbers in a released cell."""
+    return field.whole is None or (field.renamed and "train" not in field.whole.cells)
 
 
 def file_read(file: File, people: Codes | None = None) -> FileRead:
@@ -67,4 +72,6 @@ def _why_not_attacked(field: Field, alone: bool) -> str:
         return "empty or blanked out in the release" if "release" in field.cells else "not in the release"
     if field.status == "constant":
         return "one value or none, so it tells nothing about anyone"
+    if field.renamed or field.is_split:
+        return "not matched with a real column"
     return "constant in the real files, but not in the release" if field.real else "not in the training file"

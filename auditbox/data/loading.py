@@ -8,15 +8,17 @@ import numpy as np
 
 from auditbox.data import identifiers as echoes
 from auditbox.data.earlier import joined
-from auditbox.data.fingerprint import fingerprint
+from auditbox.data.fingerprint import contents_of, digest_of, fingerprint
 from auditbox.data.formats import reading as formats
 from auditbox.data.formats.reading import Part, Source
 from auditbox.data.intake import file_read, intake_of
 from auditbox.data.model import Aligned, Codes, ReleasedColumn, Study, Table
-from auditbox.data.reconcile.footing import first_status, in_real_terms, is_tripwire, reconcile
-from auditbox.data.roles import set_role
+from auditbox.data.reconcile.footing import reconcile
+from auditbox.data.reconcile.status import first_status, is_attacked, is_tripwire
+from auditbox.data.roles import set_roles
+from auditbox.data.sketch import sketch
 from auditbox.data.threads import each
-from auditbox.data.values.coding import code, code_people, in_content_order
+from auditbox.data.values.coding import code, code_people, in_content_order, in_real_terms
 from auditbox.data.values.fields import Field, align, person_field
 from auditbox.data.values.spelling import File
 from auditbox.data.values.typed import set_values
@@ -72,7 +74,10 @@ def study_of(
     have nothing to compare.
     """
     fields = typed_fields(files, plan, check_plan=check_plan and "train" in files, table=name)
-    fingerprints: dict[str, str] = dict(zip(files, each(partial(fingerprint, fields), files), strict=True))
+    contents = dict(zip(files, each(partial(contents_of, fields), files), strict=True))
+    fingerprints: dict[str, str] = dict(zip(files, each(digest_of, contents.values()), strict=True))
+    sketches = (sketch(contents["train"]),) if "train" in files else ()
+    del contents
     if "train" not in files:
         for field in fields:
             field.status = first_status(field)
@@ -82,21 +87,21 @@ def study_of(
             f"{files['holdout'].table.origin.name} holds the same rows as the training file, so one file was given "
             "twice; the holdout must be real people whom the generator never saw."
         )
-    releases = [_reconciled(files, fields)]
+    releases = [_reconciled(files, fields, plan)]
     if name is None:
         _check_something_is_attacked(files["release"], releases[0])
     for number, file in enumerate(earlier, 1):
         theirs = {**files, "release": file}
         fields = typed_fields(theirs, plan, check_plan=False, table=name)
         fingerprints[f"also_released_{number}"] = fingerprint(fields, "release")
-        releases.append(_reconciled(theirs, fields))
+        releases.append(_reconciled(theirs, fields, plan))
     rows = [file.table.rows for file in (files["release"], *earlier)]
     people = people or _people(files, releases, rows)
     together = (_coded(joined(releases, rows), people, name),) if earlier else ()
     people = {**people, "release": people["release"][: rows[0]]}
     table = _coded(releases[0], people, name, files["release"])
     intake = intake_of(files, releases[0], people).model_copy(update={"also_released": tuple(map(file_read, earlier))})
-    return Study((table,), intake, fingerprints, together)
+    return Study((table,), intake, fingerprints, together, sketches)
 
 
 def typed_fields(files: Mapping[Part, File], plan: Plan, *, check_plan: bool, table: str | None = None) -> list[Field]:
@@ -104,13 +109,18 @@ def typed_fields(files: Mapping[Part, File], plan: Plan, *, check_plan: bool, ta
     fields = align(files, plan, check_plan=check_plan)
     for field in fields:
         field.name = field.name if table is None else f"{table}.{field.name}"
-        set_values(field, (*plan.missing, *field.plan.missing))
-        set_role(field)
+        _set_values(field, plan)
+    set_roles(fields)
     return fields
 
 
-def _reconciled(files: Mapping[Part, File], fields: Sequence[Field]) -> list[Field]:
-    needed = [field for field in fields if field.role == "person" or first_status(field) == "attacked"]
+def _set_values(field: Field, plan: Plan) -> None:
+    set_values(field, (*plan.missing, *field.plan.missing))
+
+
+def _reconciled(files: Mapping[Part, File], fields: Sequence[Field], plan: Plan) -> list[Field]:
+    fields = reconcile(fields, partial(_set_values, plan=plan))
+    needed = [field for field in fields if field.role == "person" or field.status == "attacked"]
     for part, file in files.items():
         lacking = [repr(field.header) for field in needed if part not in field.cells]
         if lacking and part != "release":
@@ -118,7 +128,7 @@ def _reconciled(files: Mapping[Part, File], fields: Sequence[Field]) -> list[Fie
                 f"{file.table.origin.name} lacks the column{'s' * (len(lacking) > 1)} {', '.join(lacking)}; "
                 "the training file and the holdout must be cut from one table."
             )
-    return reconcile(fields)
+    return fields
 
 
 def _check_something_is_attacked(release: File, fields: Sequence[Field]) -> None:
@@ -147,11 +157,11 @@ def _people(files: Mapping[Part, File], releases: Sequence[Sequence[Field]], row
 def _coded(
     fields: Sequence[Field], people: Mapping[Part, Codes], name: str | None, release: File | None = None
 ) -> Aligned:
-    searched = echoes.identifiers(fields)
+    searched = echoes.identifiers([field for field in fields if field.whole is None])
     for field, _ in searched:
-        if field.status == "untested":
+        if field and field.status == "untested" and not field.is_split:
             field.status = "searched"
-    attacked = [field for field in fields if field.status == "attacked"]
+    attacked = list(filter(is_attacked, fields))
     field_of = dict(zip(each(code, attacked), attacked, strict=True))
     columns = in_content_order(list(field_of))
     attacked = [field_of[column] for column in columns]
@@ -181,6 +191,7 @@ def _released(release: File, fields: Sequence[Field], attacked: Sequence[Field])
     columns = []
     for reading in release.readings:
         own = [field for field in fields if field.readings.get("release") is reading]
-        places = tuple(attacked.index(field) for field in own if field.status == "attacked")
-        columns.append(ReleasedColumn(reading.raw, own[0].name, own[0].status, places))
+        whole = own[0].whole or own[0]
+        places = tuple(attacked.index(field) for field in own if is_attacked(field))
+        columns.append(ReleasedColumn(reading.raw, whole.name, whole.status, places))
     return tuple(columns)

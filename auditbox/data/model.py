@@ -89,7 +89,7 @@ class ReleasedColumn:
 
 @dataclass(frozen=True, eq=False)
 class Identifier:
-    """An identifier, person or free-text column that the release holds too. It takes no part in matching."""
+    """A column of identifiers or text. A file that lacks it has `MISSING` throughout."""
 
     column: Column
     free_text: bool
@@ -103,6 +103,10 @@ class Identifier:
     """For each release row, whether its code comes from a piece of a real value. None if no row's does."""
     piece_twins: int = 0
     """How many pieces belong to exactly two real values: a measure of how often pieces recur by chance."""
+    in_passing: bool = False
+    """Another kind of column, searched because it may hold or complete an identifier."""
+    hashes: int = 0
+    """How many of the release's values are hashes of no real value. Those of real values have the real value's code."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +131,8 @@ class Aligned:
     """The columns whose real values were rounded, banded or recoded to meet the release's, with those values as they
     were. The release is given in the real units, and in the real labels where one of its own stands for just one."""
     excluded: tuple[CodedColumn, ...] = ()
-    """The released columns that the plan excludes, on one footing as far as they go. They are only tripwires."""
+    """Released columns that are only tripwires: those that the plan excludes, on one footing as far as they go;
+    made-up ones that hold some real values too; and the finest reading of ranges that had to be widened."""
     released: tuple[ReleasedColumn, ...] = ()
     """Every column of the release, in its file's order."""
 

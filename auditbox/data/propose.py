@@ -10,7 +10,7 @@ import tomlkit
 from auditbox.data.formats.raw import counted
 from auditbox.data.formats.reading import Part, Source
 from auditbox.data.loading import read_files, typed_fields
-from auditbox.data.roles import has_undeclared_repeats, header_words
+from auditbox.data.roles import header_words, may_name_people
 from auditbox.data.values.fields import Field, person_field
 from auditbox.data.values.spelling import File
 from auditbox.data.values.typed import PART_NAMES
@@ -113,7 +113,7 @@ def column_lines(fields: Sequence[Field], plan: Plan, has_release: bool, table: 
     """A section for each column. Those of a linked `table` are called "table.column"."""
     person = None
     if table is None and person_field(fields) is None:
-        person = max(filter(has_undeclared_repeats, fields), key=lambda field: field.first.distinct, default=None)
+        person = max(filter(may_name_people, fields), key=lambda field: field.first.distinct, default=None)
     lines = []
     for field in fields:
         entry = plan.entry(field.header if table is None else f"{table}.{field.header}")

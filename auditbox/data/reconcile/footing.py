@@ -1,100 +1,117 @@
 """The steps that put a table's columns on one footing, and settle what becomes of each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-import numpy as np
-
-from auditbox.data.cells import Cells
-from auditbox.data.formats.reading import Part
-from auditbox.data.model import MISSING
-from auditbox.data.reconcile import recoding
-from auditbox.data.reconcile.ranges import settle_numbers
+from auditbox.data.reconcile import made_up, ranges, recoding, shifts
+from auditbox.data.reconcile.holdout import settle_holdout
+from auditbox.data.reconcile.moves import undo_moves
+from auditbox.data.reconcile.renaming import renamed_pairs
+from auditbox.data.reconcile.status import first_status, is_tripwire, status_of_whole
 from auditbox.data.threads import each
-from auditbox.data.values.coding import code
+from auditbox.data.values.coding import Coded, code
 from auditbox.data.values.fields import Field
-from auditbox.errors import InputError
-from auditbox.evidence.intake import Status
-
-_ATTACKED_ROLES = ("other", "quasi-identifier", "sensitive")
+from auditbox.data.values.tuples import split_tuples
+from auditbox.evidence.plan import ColumnPlan
 
 
-def reconcile(fields: Sequence[Field]) -> list[Field]:
-    """The fields, each with its status, and with the cells of those to attack on one footing."""
+def reconcile(fields: Sequence[Field], set_values: Callable[[Field], None]) -> list[Field]:
+    """The fields, each with its status, and with the cells of those to attack on one footing.
+
+    `set_values` types a field anew, when it turns out to be one column under two names.
+    """
+    files = {part for field in fields for part in field.cells}
+    fields = [one for field in fields for one in (field, *split_tuples(field))]
+    fields = _with_renamed_paired(fields, set_values)
     for field in fields:
         field.status = first_status(field)
-    attacked = [field for field in fields if field.status == "attacked"]
-    unsettled = [field for field in attacked if not _settle_alone(field)]
-    tripwires = [field for field in fields if is_tripwire(field) and not _settle_excluded(field)]
-    if unsettled or tripwires:
-        context = each(code, [field for field in attacked if field not in unsettled])
-        for field in (*unsettled, *tripwires):
-            field.unpaired = recoding.settle_labels(field, context)
-    return list(fields)
+    compared = [field for field in fields if field.status == "attacked" or is_tripwire(field)]
+    compared = [field for field in compared if field.cells.keys() >= files]
+    coarsened = each(_settle_alone, compared)
+    exact = [field for field, coarse in zip(compared, coarsened, strict=True) if _has_numbers(field) and not coarse]
+    strange = [field for field in compared if field.refusals or not (_has_numbers(field) or recoding.is_settled(field))]
+
+    def context(without: Sequence[Field]) -> list[Coded]:
+        return each(code, [f for f in compared if f.status == "attacked" and f not in (*without, *strange)])
+
+    exact = [field for field in exact if field not in strange]
+    undo_moves(exact, context)
+    for field in compared:
+        if _has_numbers(field) and field not in strange:
+            ranges.place_words(field)
+    settled = context(()) if strange else []
+    for field in strange:
+        _settle_strange(field, fields, settled)
+    _settle_the_rest(fields)
+    return [*fields, *(ranges.finest_reading(field) for field in compared if field.finest)]
 
 
-def first_status(field: Field) -> Status:
-    """What follows from the column's role and from which files hold values in it."""
-    if "release" not in field.cells or _is_withheld(field):
-        return "not_released"
-    if field.role == "excluded":
-        return "excluded"
-    if tells_nothing(field):
-        return "constant"
-    attacked = "train" in field.cells and field.role in _ATTACKED_ROLES and not _is_constant(field.real)
-    return "attacked" if attacked else "untested"
+def _with_renamed_paired(fields: list[Field], set_values: Callable[[Field], None]) -> list[Field]:
+    for real, released in renamed_pairs(fields):
+        plan = released.plan if real.plan == ColumnPlan() else real.plan
+        paired = replace(real, readings=real.readings | released.readings, plan=plan, cells={}, notes=[], renamed=True)
+        paired.role, paired.whole = plan.role or real.role, released.whole
+        if real.whole or released.whole:
+            if real.kind != released.kind:
+                continue
+            paired.cells = real.cells | released.cells
+        else:
+            set_values(paired)
+        paired.note(f"paired by its contents with the release's column {released.name!r}")
+        fields = [paired if field is real else field for field in fields if field is not released]
+    return fields
 
 
-def is_tripwire(field: Field) -> bool:
-    return field.status == "excluded" and "train" in field.cells and not _is_constant(field.real)
-
-
-def tells_nothing(field: Field) -> bool:
-    release = [cells for part, cells in field.cells.items() if part == "release"]
-    return all(_is_constant(columns) for columns in (field.real, release) if columns)
-
-
-def _is_constant(columns: Sequence[Cells]) -> bool:
-    return all(np.count_nonzero(cells.counts) == 1 for cells in columns) and len({c.at(0) for c in columns}) == 1
-
-
-def _is_withheld(field: Field) -> bool:
-    """The release has the column, but empty, or blanked out with one label that no real row has."""
-    release = field.cells["release"]
-    if not field.real or tells_nothing(field) or not _is_constant([release]):
-        return False
-    if not release.distinct:
-        return True
-    return not any(np.isin(release.numbers, c.numbers).any() or set(release.words) & set(c.words) for c in field.real)
+def _has_numbers(field: Field) -> bool:
+    return field.kind in ("number", "date")
 
 
 def _settle_alone(field: Field) -> bool:
-    """What needs no other column. False if the release's labels are still to be paired."""
+    """What needs no other column. True if the release has its numbers in ranges."""
+    field.refusals = list(field.doubts)
     if field.doubts:
-        raise field.doubts[0]
-    if field.kind in ("number", "date"):
-        settle_numbers(field)
-    return field.kind in ("number", "date") or recoding.settle_spellings(field)
+        return False
+    if field.kind == "date":
+        shifts.undo_zone_of_days(field)
+    settle_holdout(field)
+    coarse = False
+    if _has_numbers(field):
+        coarse = ranges.apply_bands(field)
+        ranges.settle_text(field)
+    if not _has_numbers(field):
+        recoding.settle_spellings(field)
+    return coarse
 
 
-def _settle_excluded(field: Field) -> bool:
-    """Excluding a column is the way out of every refusal, so one that cannot be settled is compared as it stands."""
-    try:
-        return _settle_alone(field)
-    except InputError:
-        return True
+def _settle_strange(field: Field, fields: Sequence[Field], context: Sequence[Coded]) -> None:
+    """A column whose released values are not the real ones: it is recoded, made up, or refused."""
+    field.unpaired = None if field.refusals else recoding.settle_labels(field, context)
+    refusal = next(iter(field.refusals), field.unpaired)
+    if refusal is None or field.status == "excluded":  # excluding a column is the way out of every refusal
+        return
+    if made_up.has_own_labels(field) and made_up.is_invented(field, fields, context):
+        field.status, field.unpaired = "made_up", None
+        field.note("made up: the release's labels are no recoding of the real ones, and go with no other column")
+    elif field.renamed:
+        field.status, field.unpaired = "untested", None
+        field.note("its values could not be matched; give release_name and recode for it in the plan")
+    elif field.refusals:
+        raise refusal
 
 
-def in_real_terms(field: Field) -> dict[Part, Cells]:
-    """The real cells as they were, and the release's with each label that stands for one real label read as that."""
-    release = field.cells["release"]
-    if not field.originals or field.kind in ("number", "date"):
-        return field.cells | field.originals
-    meanings: dict[str, set[str]] = {}
-    for part, before in field.originals.items():
-        after = np.zeros(before.distinct + 1, np.intp)
-        after[before.codes] = field.cells[part].codes
-        for word, place in zip(before.words, after[1:].tolist(), strict=True):
-            if place != MISSING:
-                meanings.setdefault(field.cells[part].words[place - 1], set()).add(word)
-    labels = {word: min(real) for word, real in meanings.items() if len(real) == 1}
-    return field.cells | field.originals | {"release": release.relabelled(labels)}
+def _settle_the_rest(fields: Sequence[Field]) -> None:
+    """Released columns that have no real values to be compared with."""
+    attacked = [field for field in fields if field.status == "attacked"]
+    for field in fields:
+        if field.status == "untested" and not (
+            field.is_split or field.renamed or any(c.distinct > 1 for c in field.real)
+        ):
+            if made_up.is_derived(field, attacked):
+                field.status = "derived"
+                field.note("it follows from the release's attacked columns")
+            elif made_up.owes_nothing(field, fields):
+                field.status = "made_up"
+                field.note("made up: it numbers the rows, or goes with no other column")
+    for field in fields:
+        if field.is_split:
+            field.status = status_of_whole(field, [part for part in fields if part.whole is field])

@@ -6,8 +6,8 @@ import numpy as np
 
 from auditbox.data.cells import Cells
 from auditbox.data.formats.reading import Part
-from auditbox.data.model import MISSING, Floats, Rows
-from auditbox.data.values.coding import Coded, row_hashes, scrambled
+from auditbox.data.model import MISSING, Flags, Floats, Rows
+from auditbox.data.values.coding import Coded, Hashes, row_hashes, scrambled
 from auditbox.data.values.fields import Field
 
 _PROFILED_LABELS = 1000
@@ -23,16 +23,16 @@ def partners(field: Field, context: Sequence[Coded]) -> Iterator[tuple[str, Rows
     if rows["train"] == rows["release"]:
         yield "by row order", np.arange(rows["train"]), np.arange(rows["train"])
     if context:
-        salts = scrambled(np.arange(1, len(context) + 1, dtype=np.uint64))
-        train, release = (
-            row_hashes(
-                ((s.tobytes(), c.column.size, c.codes[part]) for s, c in zip(salts, context, strict=True)), count
-            )
-            for part, count in rows.items()
-        )
+        train, release = (row_keys(context, part) for part in rows)
         hashes, first, counts = np.unique(train, return_index=True, return_counts=True)
         _, ours, theirs = np.intersect1d(hashes[counts == 1], release, return_indices=True)
         yield "by rows that agree in the other columns", first[counts == 1][ours], theirs
+
+
+def row_keys(columns: Sequence[Coded], part: Part) -> Hashes:
+    salts = scrambled(np.arange(1, len(columns) + 1, dtype=np.uint64))
+    entries = [(salt.tobytes(), c.column.size, c.codes[part]) for salt, c in zip(salts, columns, strict=True)]
+    return row_hashes(entries, len(entries[0][2]))
 
 
 def by_votes(real: Cells, release: Cells, real_rows: Rows, release_rows: Rows) -> dict[str, str]:
@@ -75,6 +75,19 @@ def by_profile(
         if sum(new[new_words[column]] for column in columns[rivals.any(axis=0)]) <= _DOUBTFUL_SHARE:
             return {real_words[row]: new_words[column] for row, column in zip(rows, columns, strict=True)}
     return {}
+
+
+def assigned(cost: Floats) -> tuple[Rows, Rows, Flags]:
+    """The cheapest one-to-one pairing of rows with columns, and which pairs have a rival that costs hardly more."""
+    from scipy.optimize import linear_sum_assignment
+
+    rows, columns = linear_sum_assignment(cost)
+    chosen = cost[np.ix_(rows, columns)]
+    own = chosen.diagonal()
+    swaps = chosen + chosen.T - np.add.outer(own, own)
+    np.fill_diagonal(swaps, np.inf)
+    spare = np.c_[swaps + own[:, None], np.delete(cost[rows], columns, 1), np.delete(cost[:, columns], rows, 0).T]
+    return rows, columns, spare.min(axis=1) - own < np.maximum(_CLEAR_MARGIN, own / 2)
 
 
 def _distances(ours: tuple[Floats, Floats], theirs: tuple[Floats, Floats]) -> Floats:

@@ -1,16 +1,20 @@
 """Number columns whose release is generalised to ranges (30-39, 90+, 101**), and words among numbers."""
 
 import re
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import compress, pairwise
 
 import numpy as np
 
 from auditbox.data.cells import Cells
 from auditbox.data.formats.raw import counted
+from auditbox.data.formats.reading import Part
 from auditbox.data.model import Flags, Floats
-from auditbox.data.reconcile.rounding import apply_rounding
+from auditbox.data.reconcile.spread import Spread, misfit
 from auditbox.data.values.fields import Field
+from auditbox.data.values.numbers import number_spellings
+from auditbox.data.values.tuples import pattern_of
 from auditbox.data.values.typed import PART_NAMES
 
 _N = r"(-?(?:\d{1,18}(?:\.\d+)?(?:e[-+]?\d\d?)?|inf))"
@@ -18,6 +22,8 @@ _BETWEEN = re.compile(rf"([\[(\]]?) ?{_N} ?(?:-|to|,|;|\.\.|_|~) ?(<?) ?{_N} ?([
 _BELOW = re.compile(rf"(<=?|≤|under|below|less than|up to) ?{_N}|{_N} (?:or|and) (?:less|under|below|younger)")
 _ABOVE = re.compile(rf"(>=?|≥|over|above|more than) ?{_N}|{_N}(?: ?\+|[_ ]plus| (?:or|and) (?:more|over|above|older))")
 _MASKED = re.compile(r"(\d+)([*x]+)|(\d+)0'?(s)")
+_STRAY = 0.05
+"""Ranges in no more than this share of the rows do not decide how the others are read."""
 _WAY_OUT = 'write it the same way in every file, or give it role = "excluded" in the plan'
 
 
@@ -48,34 +54,94 @@ def band_of(word: str) -> Band | None:
     return None
 
 
-def settle_numbers(field: Field) -> None:
-    """Leaves only numbers in a number or date column, or makes it a category if the release has labels for it."""
-    if not (field.kind == "number" and _apply_bands(field)):
-        apply_rounding(field)
+def settle_text(field: Field) -> None:
+    """For a file that has text where the others have numbers or dates: numbers with a prefix, labels, or a refusal."""
     for part, cells in field.cells.items():
         if cells.words and cells.number_counts.sum() < (0.05 if part == "release" else 0.5) * cells.filled:
+            if part == "release" and field.kind == "number" and _read_numbers_in_text(field):
+                return
             if part == "release" and field.kind == "number" and len(field.first.numbers) <= 100:
                 field.kind = "category"
                 field.cells = {part: cells.as_words() for part, cells in field.cells.items()}
                 return
             if part != "train" or field.plan.type or not len(cells.numbers):
-                raise field.refusal(part, f"holds text that cannot be read as {field.kind}s; {_WAY_OUT}")
-    _place_words(field)
+                field.refusals.append(
+                    field.refusal(part, f"holds text that cannot be read as {field.kind}s; {_WAY_OUT}")
+                )
 
 
-def _apply_bands(field: Field) -> bool:
+def _read_numbers_in_text(field: Field) -> bool:
+    """Whether the release's cells are numbers with one text around them all, and spread as the real ones are."""
+    release, pattern = field.cells["release"], pattern_of(field.cells["release"].words, 1)
+    if pattern is None or len(pattern.numbers) > 1 or len(field.first.numbers) <= 100:
+        return False
+    for numbers in (pattern.numbers[0], np.abs(pattern.numbers[0])):  # a dash before one may be no minus
+        read = release.rewritten(parsed=numbers)
+        if misfit(Spread.of(field.first), Spread.of(read)) < 0.25:
+            field.cells["release"] = read
+            field.note("the text around the release's numbers was ignored")
+            return True
+    return False
+
+
+def apply_bands(field: Field) -> bool:
+    """Whether the release has ranges. The real values are put in the same ones, where that can be done."""
     release, real = field.cells["release"], {word for cells in field.real for word in cells.words}
+    if field.kind != "number" or not len(field.first.numbers):
+        return False
     bands = {word: band for word in release.words if word not in real and (band := band_of(word))}
-    if not bands or not len(field.first.numbers):
+    if not bands:
         return False
     banded = release.word_counts[[word in bands for word in release.words]].sum()
     ordered = sorted(set(bands.values()))
     overlapping = any(a.high > b.low for a, b in pairwise(ordered))
     if overlapping or release.number_counts[_band_index(ordered, release.numbers) >= 0].sum() > banded / 10:
-        if banded <= 0.05 * release.filled:
-            return False
-        cause = "is generalised to ranges that overlap each other or its exact values, so it cannot be compared"
-        raise field.refusal("release", f"{cause}; {_WAY_OUT}")
+        if banded > _STRAY * release.filled:
+            _apply_overlapping(field, bands)
+        return bool(banded > _STRAY * release.filled)
+    _apply_disjoint(field, bands)
+    return True
+
+
+def _apply_overlapping(field: Field, bands: dict[str, Band]) -> None:
+    """Ranges of mixed widths become the widest that holds them. Each cell's own middle is kept too, as a tripwire."""
+    release = field.cells["release"]
+    every = sorted(set(bands.values()))
+    middles = dict(zip(every, _middles(every, field.first.numbers).tolist(), strict=False))
+    finest = release.rewritten(parsed=np.array([middles[bands[w]] if w in bands else np.nan for w in release.words]))
+    rows = dict(zip(release.words, release.word_counts.tolist(), strict=True))
+    widths = np.array([band.high - band.low for band in bands.values()])
+    widest = np.argsort(-widths)
+    # A few rows with very wide ranges must not coarsen all the others.
+    limit = widths[widest][np.cumsum(np.array([rows[word] for word in bands])[widest]) > _STRAY * release.filled][0]
+    kept = list(compress(bands, widths <= limit))
+    unions: list[Band] = []
+    for band in sorted(bands[word] for word in kept):
+        if not unions or band.low >= unions[-1].high:
+            unions.append(band)
+        elif band.high > unions[-1].high:
+            unions[-1] = replace(unions[-1], high=band.high, has_high=band.has_high)
+    holding = {w: u for w, band in bands.items() for u in unions if u.low <= band.low and band.high <= u.high}
+    if len(unions) < 2 or len(unions) < len(every) / 10:
+        field.cells["release"] = finest
+        field.note("generalised in the release to ranges that overlap; each was read as its middle")
+        return
+    field.finest = finest
+    strays = np.array([middles[bands[w]] if w in bands and w not in holding else np.nan for w in release.words])
+    field.cells["release"] = release.rewritten(parsed=strays)
+    _apply_disjoint(field, holding)
+
+
+def in_named_bands(numbers: Iterable[str], names: Iterable[str]) -> dict[str, str]:
+    """Each written number's range, among the names of ranges."""
+    bands = {band: word for word in names if (band := band_of(word))}
+    words, ordered = list(numbers) if bands else [], sorted(bands)
+    index = _band_index(ordered, number_spellings(words)[0].values)
+    return {word: bands[ordered[place]] for word, place in zip(words, index.tolist(), strict=True) if place >= 0}
+
+
+def _apply_disjoint(field: Field, bands: dict[str, Band]) -> None:
+    release, ordered = field.cells["release"], sorted(set(bands.values()))
     place = {band: index for index, band in enumerate(ordered)}
     labelled = np.array([place[bands[word]] if word in bands else -1 for word in release.words])
     shares = np.bincount(labelled + 1, release.word_counts, len(ordered) + 1)[1:] / release.filled
@@ -95,7 +161,6 @@ def _apply_bands(field: Field) -> bool:
     field.rewrite_real(in_bands)
     field.cells["release"] = in_bands(release, middles[labelled])
     field.note(f"generalised in the release; the real values were put in the same {counted(len(ordered), 'range')}")
-    return True
 
 
 def _band_index(bands: list[Band], values: Floats, upward: bool = True) -> np.ndarray:
@@ -116,7 +181,7 @@ def _middles(bands: list[Band], real: Floats) -> Floats:
     return np.append(np.add(lows, highs) / 2, np.nan)
 
 
-def _place_words(field: Field) -> None:
+def place_words(field: Field) -> None:
     """Each word keeps a value of its own: beside its bound if it has one ("<5"), and otherwise past the largest."""
     words = sorted({word for cells in field.cells.values() for word in cells.words})
     if not words:
@@ -140,3 +205,12 @@ def _place_words(field: Field) -> None:
             rows = counted(int(cells.word_counts.sum()), "cell")
             field.note(f"{rows} of text in {PART_NAMES[part]} kept as values apart from the {field.kind}s")
     field.originals = {part: placed(cells) for part, cells in field.originals.items()}
+
+
+def finest_reading(field: Field) -> Field:
+    """A tripwire for a column whose ranges were widened: the real values as they were, against the ranges' middles."""
+    assert field.finest is not None
+    cells: dict[Part, Cells] = {**field.originals, "release": field.finest}
+    numbers = {part: each.rewritten(words=[""] * len(each.words)) for part, each in cells.items()}
+    header, name = (f"{text} (finest ranges)" for text in (field.header, field.name))
+    return Field(header, field.readings, name=name, kind="number", cells=numbers, status="excluded", whole=field)

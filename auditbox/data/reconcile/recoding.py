@@ -74,8 +74,8 @@ def _tally(columns: Sequence[Cells]) -> Counter[str]:
     return tally
 
 
-def settle_spellings(field: Field) -> bool:
-    """Applies the plan's recoding and pairs labels that differ in punctuation alone. True if nothing else is amiss."""
+def settle_spellings(field: Field) -> None:
+    """Applies the plan's recoding and pairs labels that differ in punctuation alone."""
     if field.plan.recode:
         _rewrite(field, {str(label_value(field, a)): str(label_value(field, b)) for a, b in field.plan.recode.items()})
         field.note("the real labels were recoded as the plan says")
@@ -87,6 +87,11 @@ def settle_spellings(field: Field) -> bool:
         known.update(field.cells[part].words if part == "holdout" else ())
     if "holdout" in field.cells and set(field.first.words).isdisjoint(field.cells["holdout"].words):
         field.note("the holdout shares none of its labels with the training file")
+
+
+def is_settled(field: Field) -> bool:
+    """Whether the release has only real labels, and each about where it should be."""
+    known = set().union(*(cells.words for cells in field.real))
     return known.issuperset(field.cells["release"].words) and not _may_be_permuted(field)
 
 
@@ -175,6 +180,12 @@ def _explanations(field: Field, mismatch: Mismatch, context: Sequence[Coded]) ->
     if len(mismatch.new) == 1:
         yield "as one group", dict.fromkeys(mismatch.lost, next(iter(mismatch.new)))
     yield "by frequency and by the other columns", pairing.by_profile(field, mismatch.lost, mismatch.new, context)
+
+
+def coarsenings(mismatch: Mismatch) -> Iterator[dict[str, str]]:
+    """The ways of making the new labels from the lost ones that the labels themselves show."""
+    yield _by_prefix(mismatch)
+    yield from (dict.fromkeys(mismatch.lost, word) for word in mismatch.new if skeleton(word) in _POOLS)
 
 
 def _by_prefix(mismatch: Mismatch) -> dict[str, str]:

@@ -1,10 +1,11 @@
-"""Number and date columns whose release is coarser than the real files but still written as numbers.
+"""Number and date columns that one file has more coarsely than another, but still as numbers.
 
-A postcode's first digits, ages as 25, 35 and 45, or birthdays as the first of the month would match no real value.
-The real values are coarsened likewise, but only where that gives them the release's distribution.
+A postcode's first digits, ages as 25, 35 and 45, birthdays as the first of the month or times without their seconds
+would match no real value. The finer values are coarsened likewise, but only where that gives them the other's
+distribution.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -12,58 +13,85 @@ import numpy as np
 from auditbox.data.cells import Cells
 from auditbox.data.formats.raw import counted
 from auditbox.data.model import Floats
+from auditbox.data.reconcile.spread import Spread, chance_misfit, misfit, nearest, step_of
+from auditbox.data.values.dates import DAY_MILLISECONDS
 from auditbox.data.values.fields import Field
 
 Rounding = Callable[[Floats], Floats]
+Found = tuple[str, Rounding]
 
-_MISFIT = 0.03
+MISFIT = 0.03
 """The largest gap between the two distribution functions, beyond what sampling explains."""
+_ALREADY = 0.6
+"""If this share of the real rows have values that the release could have, it is not taken to be rounded."""
+_TO_WHOLE: tuple[Rounding, ...] = (np.round, np.floor, np.ceil, lambda x: np.floor(x + 0.5), lambda x: np.ceil(x - 0.5))
 
 
-def apply_rounding(field: Field) -> None:
+def of_release(field: Field) -> list[Found]:
+    """The ways in which the real values may have been coarsened, the likeliest first."""
     train, release = field.first, field.cells["release"]
-    if min(len(train.numbers), len(release.numbers)) < 2 or _share_among(train, release.numbers) > 0.6:
+    if min(len(train.numbers), len(release.numbers)) < 2 or share_among(train, release.numbers) > _ALREADY:
+        return []
+    return fitting(train, release, roundings(train, release, field.kind == "date", _ALREADY))
+
+
+def roundings(fine: Cells, coarse: Cells, dated: bool, already: float) -> Iterator[Found]:
+    yield from _leading_digits(fine, coarse)
+    yield from _grids(fine, coarse, already)
+    yield from _periods(coarse) if dated else ()
+
+
+def fitting(fine: Cells, coarse: Cells, candidates: Iterable[Found]) -> list[Found]:
+    """Those that give the finer values the other's distribution, best first. Each must keep the values' order."""
+    ours, theirs = Spread.of(fine), Spread.of(coarse)
+    fits = [(misfit(Spread(found[1](ours.values), ours.below), theirs), found) for found in candidates]
+    return [found for gap, found in sorted(fits, key=lambda fit: fit[0]) if gap <= MISFIT + chance_misfit(ours, theirs)]
+
+
+def share_among(cells: Cells, numbers: Floats) -> float:
+    return float(cells.number_counts[nearest(numbers, cells.numbers) == cells.numbers].sum() / cells.filled)
+
+
+def lost_digits(fine: list[Cells], coarse: Cells, dated: bool) -> list[Rounding]:
+    """A step that is small beside the spread. Values were cut off or rounded: first, whichever makes more meet."""
+    if len(coarse.numbers) < 20 or len(fine[0].numbers) < 20:
+        return []
+    step = step_of(coarse.numbers, dated=dated)
+    if step <= step_of(fine[0].numbers, dated=dated):
+        return []
+    if not dated and step < max(5e-6, 1.2e-7 * np.abs(coarse.numbers[[0, -1]]).max()):
+        return []  # the limit of a float, which the shared dictionary allows for
+    low, high = Spread.of(fine[0]).quantiles(np.array([0.05, 0.95]))
+    real = np.concatenate([cells.numbers for cells in fine])
+    if step > (high - low) / 50 or np.mean(np.abs(real / step - np.round(real / step)) < 1e-6) > _ALREADY:
+        return []
+
+    def rounded(whole: Rounding, values: Floats) -> Floats:
+        places = whole(np.round(values / step, 6))
+        if dated:
+            return places * round(step * DAY_MILLISECONDS) / DAY_MILLISECONDS
+        return places * step if step >= 1 else places / round(1 / step)
+
+    def meetings(rounding: Rounding) -> int:
+        values = rounding(real)
+        return int(np.count_nonzero(np.abs(nearest(coarse.numbers, values) - values) < step / 4))
+
+    usual, other = (partial(rounded, whole) for whole in ((np.floor, np.round) if dated else (np.round, np.floor)))
+    ours, theirs = meetings(usual), meetings(other)
+    return [other, usual] if theirs > ours + 3 * ours**0.5 else [usual, other]
+
+
+def _leading_digits(fine: Cells, coarse: Cells) -> Iterator[Found]:
+    if not 0 < coarse.numbers[-1] < fine.numbers[-1] / 5 or (fine.numbers % 1).any() or (coarse.numbers % 1).any():
         return
-    found = [
-        *_leading_digits(train, release),
-        *_grids(train, release),
-        *(_periods(release) if field.kind == "date" else ()),
-    ]
-    fits = [
-        (_misfit(train.rewritten(numbers=rounding(train.numbers)), release), place)
-        for place, (_, rounding) in enumerate(found)
-    ]
-    # The two-sample Kolmogorov-Smirnov bound at about 1%.
-    if fits and min(fits)[0] <= _MISFIT + 1.63 * (1 / train.filled + 1 / release.filled) ** 0.5:
-        how, rounding = found[min(fits)[1]]
-        field.rewrite_real(lambda cells: cells.rewritten(numbers=rounding(cells.numbers)))
-        field.note(f"{how} in the release; the real values were treated likewise")
-
-
-def _share_among(cells: Cells, numbers: Floats) -> float:
-    return float(cells.number_counts[np.isin(cells.numbers, numbers)].sum() / cells.filled)
-
-
-def _misfit(one: Cells, other: Cells) -> float:
-    points = np.union1d(one.numbers, other.numbers)
-    below = [
-        np.insert(np.cumsum(cells.number_counts), 0, 0)[np.searchsorted(cells.numbers, points, "right")] / cells.filled
-        for cells in (one, other)
-    ]
-    return float(np.abs(below[0] - below[1]).max())
-
-
-def _leading_digits(train: Cells, release: Cells) -> Iterator[tuple[str, Rounding]]:
-    if not 0 < release.numbers[-1] < train.numbers[-1] / 5 or (train.numbers % 1).any() or (release.numbers % 1).any():
-        return
-    digits = round(np.log10(train.numbers[-1] / release.numbers[-1]))
+    digits = round(np.log10(fine.numbers[-1] / coarse.numbers[-1]))
     yield f"cut by {counted(digits, 'digit')}", lambda values: values // 10.0**digits
 
 
-def _grids(train: Cells, release: Cells) -> Iterator[tuple[str, Rounding]]:
-    """Evenly spaced values, much wider apart than the real ones, and the ways of moving a value to one of them."""
-    points = release.numbers
-    if len(points) < 3 or 2 * len(points) > release.filled or np.abs(points).max() > 1e15:
+def _grids(fine: Cells, coarse: Cells, already: float) -> Iterator[Found]:
+    """Evenly spaced values, much wider apart than the finer ones, and the ways of moving a value to one of them."""
+    points = coarse.numbers
+    if len(points) < 3 or 2 * len(points) > coarse.filled or np.abs(points).max() > 1e15:
         return
     step = float(f"{np.diff(points).min():.9g}")
     if step < 1e-9:
@@ -76,21 +104,22 @@ def _grids(train: Cells, release: Cells) -> Iterator[tuple[str, Rounding]]:
     def onto_grid(whole: Rounding) -> Rounding:
         def rounded(values: Floats) -> Floats:
             wanted, known = whole(places(values)), places(points)
-            nearest = np.searchsorted(known, wanted).clip(max=len(points) - 1)
-            return np.asarray(np.where(known[nearest] == wanted, points[nearest], start + step * wanted))
+            closest = np.searchsorted(known, wanted).clip(max=len(points) - 1)
+            return np.asarray(np.where(known[closest] == wanted, points[closest], start + step * wanted))
 
         return rounded
 
-    on_grid = train.number_counts[places(train.numbers) % 1 == 0].sum()
-    if not (places(points) % 1).any() and on_grid < 0.6 * train.filled:
-        for whole in (np.round, np.floor, np.ceil, lambda x: np.floor(x + 0.5), lambda x: np.ceil(x - 0.5)):
-            yield "rounded", onto_grid(whole)
+    if (
+        not (places(points) % 1).any()
+        and fine.number_counts[places(fine.numbers) % 1 == 0].sum() < already * fine.filled
+    ):
+        yield from (("rounded", onto_grid(whole)) for whole in _TO_WHOLE)
 
 
-def _periods(release: Cells) -> Iterator[tuple[str, Rounding]]:
+def _periods(coarse: Cells) -> Iterator[Found]:
     """Dates that all fall on one day of their year or month."""
     for unit, name in (("Y", "year"), ("M", "month")):
-        offsets = release.numbers - _period_starts(release.numbers, unit)
+        offsets = coarse.numbers - _period_starts(coarse.numbers, unit)
         if len(offsets) > 3 and np.ptp(offsets) == 0:
             yield f"reduced to the {name}", partial(_period_starts, unit=unit, offset=offsets[0])
 

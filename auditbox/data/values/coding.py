@@ -30,7 +30,10 @@ class Coded:
 
 def code(field: Field, cells: Mapping[Part, Cells] | None = None) -> Coded:
     """One dictionary for all files: of numbers if the field has nothing else, and otherwise of words."""
-    cells = field.cells if cells is None else cells
+    if cells is None:
+        if field.coded is None or field.coded[0] != field.cells:
+            field.coded = dict(field.cells), code(field, field.cells)
+        return field.coded[1]
     labels: Sequence[str] | Floats
     if field.kind in ("number", "date") and not any(part.words for part in cells.values()):
         labels, codes = shared_numbers(list(cells.values()))
@@ -111,3 +114,19 @@ def in_content_order(columns: Sequence[Coded]) -> list[Coded]:
 def _tally(codes: Codes) -> bytes:
     counts = np.bincount(codes)
     return hashlib.sha256(counts[counts > 0].astype("<u4").tobytes()).digest()
+
+
+def in_real_terms(field: Field) -> dict[Part, Cells]:
+    """The real cells as they were, and the release's with each label that stands for one real label read as that."""
+    release = field.cells["release"]
+    if not field.originals or field.kind in ("number", "date"):
+        return field.cells | field.originals
+    meanings: dict[str, set[str]] = {}
+    for part, before in field.originals.items():
+        after = np.zeros(before.distinct + 1, np.intp)
+        after[before.codes] = field.cells[part].codes
+        for word, place in zip(before.words, after[1:].tolist(), strict=True):
+            if place != MISSING:
+                meanings.setdefault(field.cells[part].words[place - 1], set()).add(word)
+    labels = {word: min(real) for word, real in meanings.items() if len(real) == 1}
+    return field.cells | field.originals | {"release": release.relabelled(labels)}

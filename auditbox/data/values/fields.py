@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from auditbox.data.cells import Cells, skeleton
 from auditbox.data.formats.reading import Part
@@ -13,6 +14,9 @@ from auditbox.data.values.spelling import File, Reading
 from auditbox.errors import InputError
 from auditbox.evidence.intake import Status
 from auditbox.evidence.plan import ColumnPlan, Plan, Role, name_key
+
+if TYPE_CHECKING:
+    from auditbox.data.values.coding import Coded
 
 _INDEX_HEADER = re.compile(r"|unnamed: 0|__index_level_0__|\.\.\.1")
 
@@ -37,6 +41,18 @@ class Field:
     """The real files' cells from before they were put on the release's footing, if that changed them."""
     unpaired: InputError | None = None
     """The refusal that stands unless a decoder pairs the release's labels with the real ones."""
+    refusals: list[InputError] = field(default_factory=list)
+    """Why it cannot be compared. The first is raised, unless the column is excluded or shown to be made up."""
+    finest: Cells | None = None
+    """The middles of the release's ranges, if these had to be widened."""
+    renamed: bool = False
+    """It was paired with the release's column by its contents."""
+    whole: "Field | None" = None
+    """The column that this one was taken from, if it is no column of the files."""
+    is_split: bool = False
+    """The release's cells hold several numbers, which are attacked in its place."""
+    coded: "tuple[dict[Part, Cells], Coded] | None" = None
+    """The cells that were last coded, and the result."""
 
     @property
     def real(self) -> list[Cells]:

@@ -12,7 +12,7 @@ from auditbox.data.model import Floats
 from auditbox.data.values import missing
 from auditbox.data.values.dates import counted_spellings, date_spellings, date_text, years_of
 from auditbox.data.values.fields import Field
-from auditbox.data.values.numbers import number_spellings
+from auditbox.data.values.numbers import Spelling, number_spellings
 from auditbox.data.values.spelling import Reading, agreeing, choose
 
 PART_NAMES = {"train": "the training file", "holdout": "the holdout", "release": "the release", "real": "the file"}
@@ -226,7 +226,10 @@ def _read_counts(field: Field, part: Part, known: Floats, tolerance: float) -> b
     misfits = [np.abs(np.quantile(s.values, points) - np.quantile(known, points)).max() for s in spellings]
     best = spellings[int(np.argmin(misfits))]
     if min(misfits) > tolerance:
-        return False
+        ours, theirs = np.quantile(cells.numbers, points), np.quantile(known, points)
+        if part != "release" or not 0.8 * np.ptp(theirs) < np.ptp(ours) < 1.25 * np.ptp(theirs):
+            return False
+        best = Spelling(cells.numbers + np.round(np.mean(theirs - ours)), note="dates as days from an unknown start")
     field.cells[part] = cells.rewritten(numbers=best.values)
     field.note(f"{best.note} in {PART_NAMES[part]}")
     return True

@@ -23,6 +23,7 @@ def reordered(table, order):
         ("age", lambda age: f"{(age - 1) // 10}0–{(age - 1) // 10 + 1}0"),
         ("age", lambda age: f"({(age - 1) // 10}0.0, {(age - 1) // 10 + 1}0.0]"),
         ("age", lambda age: f"{age // 10}*"),
+        ("age", lambda age: f"{age - 3}-{age + 3}"),
         ("age", lambda age: "under 30" if age < 30 else "30-64" if age < 65 else "65+"),
         ("age", lambda age: age if age < 80 else "80+"),
         ("Größe (cm)", lambda cm: f"{cm // 10:.0f}0-{cm // 10:.0f}9"),
@@ -98,9 +99,14 @@ def test_labels_that_cannot_be_matched_are_refused_until_the_plan_recodes_them(b
     assert bench.codes(loaded, "side")[:2].tolist() == [2, 1]
 
 
-def test_overlapping_ranges_are_refused(bench, people):
-    with pytest.raises(InputError, match="'age' is generalised to ranges that overlap"):
-        bench.load(people, changed(people, "age", lambda age: f"{age - 3}-{age + 3}"))
+def test_ranges_of_mixed_widths_are_widened_and_the_finest_kept_as_a_tripwire(bench, people):
+    widths = np.random.default_rng(0).choice([1, 5, 10, 20], 300).tolist()
+    ranges = [age if w == 1 else f"[{age // w * w}, {age // w * w + w}[" for age, w in zip(people["age"], widths, strict=True)]
+    loaded = bench.load(people, people | {"age": ranges})
+    assert bench.is_copy(loaded)
+    (finest,) = loaded.tables[0].excluded
+    assert (finest.train == finest.release)[np.equal(widths, 1)].all()
+    assert [column.name for column in loaded.intake.columns] == list(people)
 
 
 def test_words_for_a_measurement_are_refused(bench, people):
@@ -113,8 +119,8 @@ def test_one_stray_range_does_not_coarsen_the_column(bench, people):
     assert bench.values(loaded, "age") == people["age"]
 
 
-def test_rescaled_numbers_reach_the_attacks_as_they_are(bench, people):
-    release = changed(people, "age", lambda age: age * 1.5 + 1000.25)
+def test_numbers_on_a_curve_reach_the_attacks_as_they_are(bench, people):
+    release = changed(people, "age", lambda age: round(1.2**age, 2))
     loaded = bench.load(people, release)
     assert bench.values(loaded, "age", "release") == release["age"]
     assert bench.values(loaded, "age") == people["age"]

@@ -1,0 +1,74 @@
+"""A training file that was rounded, capped, banded or pooled before generation, beside a holdout that was not.
+
+Left alone, the holdout would look like other people. It is given the same treatment, where the training file lacks
+values that a sample of the same people would have, and the treatment gives the holdout its distribution.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from auditbox.data.cells import Cells
+from auditbox.data.reconcile import recoding, rounding
+from auditbox.data.reconcile.ranges import in_named_bands
+from auditbox.data.reconcile.spread import nearest
+from auditbox.data.values.fields import Field
+
+_NOTICEABLE = 0.01
+"""The share of the holdout's rows, beyond what sampling explains, that must have values which no member has."""
+
+
+def settle_holdout(field: Field) -> None:
+    if "holdout" not in field.cells:
+        return
+    before = field.cells["holdout"]
+    treat = _treated_numbers if field.kind in ("number", "date") else _treated_labels
+    if (after := treat(field, field.first, before)) is not before:
+        field.cells["holdout"] = after
+        field.note("coarser in the training file than in the holdout, which was treated likewise")
+
+
+def _treated_numbers(field: Field, train: Cells, holdout: Cells) -> Cells:
+    dated = field.kind == "date"
+    if min(len(train.numbers), len(holdout.numbers)) < 2:
+        return holdout
+    holdout = _capped(train, holdout)
+    # Good-Turing: another sample has about this share of rows with values that were never seen.
+    unseen = np.count_nonzero(train.number_counts == 1) / train.filled
+    met = rounding.share_among(holdout, train.numbers) + holdout.word_counts.sum() / holdout.filled
+    found = []
+    if 1 - met > unseen + _NOTICEABLE + 3 * ((unseen + 1 / train.filled) / min(train.filled, holdout.filled)) ** 0.5:
+        found = [way for _, way in rounding.fitting(holdout, train, _roundings(holdout, train, dated))]
+    found = rounding.lost_digits([holdout], train, dated) or found
+    return holdout.rewritten(numbers=found[0](holdout.numbers)) if found else holdout
+
+
+def _roundings(holdout: Cells, train: Cells, dated: bool) -> Iterator[rounding.Found]:
+    yield from rounding.roundings(holdout, train, dated, 1 - _NOTICEABLE)
+    if np.count_nonzero(train.number_counts == 1) < 0.05 * train.filled:
+        yield "rounded", partial(nearest, train.numbers)
+
+
+def _capped(train: Cells, holdout: Cells) -> Cells:
+    """Where the training file piles up at its last value as many rows as the holdout has from there on."""
+    ends = [-np.inf, np.inf]
+    for end, beyond in ((0, holdout.numbers < train.numbers[0]), (-1, holdout.numbers > train.numbers[-1])):
+        past = holdout.number_counts[beyond].sum()
+        ours = train.number_counts[end] / train.filled
+        theirs = (past + holdout.number_counts[holdout.numbers == train.numbers[end]].sum()) / holdout.filled
+        error = (ours * (1 / train.filled + 1 / holdout.filled)) ** 0.5
+        if past >= max(10, _NOTICEABLE * holdout.filled / 2) and abs(ours - theirs) < 3 * error and ours < 0.25:
+            ends[end] = train.numbers[end]
+    return holdout.rewritten(numbers=holdout.numbers.clip(ends[0], ends[1])) if np.isfinite(ends).any() else holdout
+
+
+def _treated_labels(field: Field, train: Cells, holdout: Cells) -> Cells:
+    if set(holdout.words).issuperset(train.words):
+        return holdout
+    mismatch = recoding.Mismatch(replace(field, cells={"train": holdout, "release": train}))
+    for labels in (in_named_bands(mismatch.lost, mismatch.new), *recoding.coarsenings(mismatch)):
+        if mismatch.noticeable and mismatch.explained_by(labels):
+            return holdout.relabelled(labels)
+    return holdout

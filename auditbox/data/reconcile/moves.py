@@ -1,0 +1,114 @@
+"""Number and date columns that the release has rescaled, moved or rounded: which way back is taken.
+
+Distributions suggest the ways. Where rows can be recognised by their other columns, those rows have the last word.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditbox.data.cells import Cells
+from auditbox.data.model import Flags, Rows
+from auditbox.data.reconcile import pairing, rounding, shifts, units
+from auditbox.data.reconcile.spread import SECOND
+from auditbox.data.threads import each
+from auditbox.data.values.coding import Coded, Hashes
+from auditbox.data.values.fields import Field
+
+_KEY_COLUMNS, _KEY_DATES = 5, 2
+"""How many other columns, and other dates, are tried alone as what a moved row has in common with its original."""
+_KEY_VALUES = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Way:
+    """One way to put a column on one footing."""
+
+    note: str
+    release: Cells
+    real: rounding.Rounding | None = None
+
+
+def undo_moves(fields: Sequence[Field], context: Callable[[Sequence[Field]], list[Coded]]) -> None:
+    """`context` codes the table's attacked columns other than the given ones."""
+    dates = [field for field in fields if field.kind == "date"]
+    numbers = [field for field in fields if field.kind == "number"]
+    found = {f: ways for f, ways in zip(numbers, each(lambda f: _rounded(f) or _rescaled(f), numbers), strict=True) if ways}
+    steady = context([*dates, *found]) if dates or found else []
+    keys = _keys(steady) if dates else []
+    moved = each(lambda field: _moved(field, [*_gaps(field, dates), *keys]), dates)
+    _take(found | dict(zip(dates, moved, strict=True)), steady)
+    _take({field: _rounded(field) for field in dates}, steady)
+    _take({field: _shortened(field) for field in fields if not field.originals}, steady)
+
+
+def _rounded(field: Field) -> list[Way]:
+    note = "{} in the release; the real values were treated likewise"
+    return [Way(note.format(how), field.cells["release"], way) for how, way in rounding.of_release(field)]
+
+
+def _shortened(field: Field) -> list[Way]:
+    release, note = field.cells["release"], "written less exactly in the release; the real values were treated likewise"
+    ways = rounding.lost_digits(field.real, release, field.kind == "date")
+    return [Way(note, release.rewritten(numbers=way(release.numbers)), way) for way in ways]  # a few may have all digits
+
+
+def _rescaled(field: Field) -> list[Way]:
+    note = "in other units in the release, or counted from another origin; it was mapped back"
+    return [Way(note, *units.in_real_units(field, line)) for line in units.find_lines(field)]
+
+
+def _moved(field: Field, keys: Sequence[Hashes]) -> list[Way]:
+    shift = shifts.find_shift(field, keys)
+    back = field.cells["release"] if shift is None else shifts.moved_back(field, shift)
+    unmoved = np.array_equal(back.numbers, field.cells["release"].numbers)
+    return [] if unmoved else [Way("moved in the release, or in another time zone; it was moved back", back)]
+
+
+def _take(found: Mapping[Field, Sequence[Way]], steady: Sequence[Coded]) -> None:
+    """Each column's first way, unless rows that may be one person's clearly agree more under another, or under none."""
+    partners: list[tuple[Rows, Rows]] | None = None
+    for field, ways in found.items():
+        if not ways:
+            continue
+        partners = [found[1:] for found in pairing.partners(field, steady)] if partners is None else partners
+        way, *rivals = (*ways, Way("", field.cells["release"]))
+        for rival in rivals:
+            if any(_clearly_more(_agreeing(field, rival, *rows), _agreeing(field, way, *rows)) for rows in partners):
+                way = rival
+        _apply(field, way)
+
+
+def _apply(field: Field, way: Way) -> None:
+    field.cells["release"] = way.release
+    if change := way.real:
+        field.rewrite_real(lambda cells: cells.rewritten(numbers=change(cells.numbers)))
+    if way.note:
+        field.note(way.note)
+
+
+def _agreeing(field: Field, way: Way, ours: Rows, theirs: Rows) -> Flags:
+    train = field.first
+    real = train.each_row(way.real(train.numbers) if way.real else None)[ours]
+    return np.isclose(real, way.release.each_row()[theirs], rtol=1e-12, atol=0)
+
+
+def _clearly_more(ours: Flags, theirs: Flags) -> bool:
+    """McNemar's test, at about three standard errors."""
+    gained, lost = np.count_nonzero(ours & ~theirs), np.count_nonzero(theirs & ~ours)
+    return bool(gained - lost > 2.8 * (gained + lost) ** 0.5)
+
+
+def _keys(columns: Sequence[Coded]) -> list[Hashes]:
+    """All the columns together, and each of those with the most values."""
+    finest = sorted((c for c in columns if c.column.size > _KEY_VALUES), key=lambda coded: -coded.column.size)
+    sets = [columns, *([coded] for coded in finest[:_KEY_COLUMNS] if len(columns) > 1)] if columns else []
+    return [np.concatenate([pairing.row_keys(some, part) for part in columns[0].codes]) for some in sets]
+
+
+def _gaps(field: Field, dates: Sequence[Field]) -> list[Hashes]:
+    """The time to another date of the row, which moving them both leaves as it was."""
+    others = [other for other in dates if other is not field][:_KEY_DATES]
+    gaps = (np.nan_to_num((shifts.rows_of(field) - shifts.rows_of(other)) / SECOND) for other in others)
+    return [np.round(gap).clip(-1e18, 1e18).astype(np.int64).view(np.uint64) for gap in gaps]
