@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import click
 
 from auditbox.cli import options
-from auditbox.cli.results import OUTCOMES, VERDICTS, risk_of
+from auditbox.cli.compare import candidates, show_findings
+from auditbox.cli.results import VERDICTS
 from auditbox.cli.terminal import say, table
 from auditbox.errors import InputError
 
 if TYPE_CHECKING:
-    from auditbox.evidence.ledger import Entry
-    from auditbox.evidence.sealed import Evidence
+    from auditbox.evidence.ledger import Entry, RunStarted
     from auditbox.seal.ledger import Ledger
-    from auditbox.seal.trust import Trust
+    from auditbox.seal.workspace import Workspace
 
 
 @click.command()
@@ -31,49 +31,56 @@ def log(folder: Path, compare: tuple[Path, Path] | None, signers: Path | None, a
       auditbox log --workspace W
       auditbox log --workspace W --compare first-bundle second-bundle
     """
-    from auditbox.evidence.ledger import Sealed
+    from auditbox.evidence.ledger import Repaired, Sealed
     from auditbox.seal.trust import Trust
     from auditbox.seal.workspace import Workspace
 
     if compare:
         if as_json:
-            raise InputError("--json lists the ledger; to compare by program, read each bundle's evidence.json.")
+            raise InputError("--json lists the ledger; to compare by program, use `auditbox compare --json`.")
         trust = Trust.read(signers) if signers else Workspace(folder).trust()
-        _compare(*(_evidence(path, trust) for path in compare))
+        show_findings(candidates(compare, trust))
         return
-    ledger = Workspace(folder).ledger()
+    workspace = Workspace(folder)
+    ledger = workspace.ledger()
     if as_json:
         entries = [json.loads(line) for line in ledger.lines]
         click.echo(json.dumps({"schema_version": 1, "head": ledger.head, "entries": entries}, indent=1))
         return
     rows = [
-        [str(entry.number), f"{entry.time:%Y-%m-%d %H:%M}", *_describe(entry, ledger)]
+        [str(entry.number), f"{ledger.time(entry.number):%Y-%m-%d %H:%M}", *_describe(entry, ledger, workspace)]
         for entry in ledger.entries
-        if not isinstance(entry.event, Sealed)
+        if not isinstance(entry.event, Sealed | Repaired)
     ]
-    table([["Entry", "Time (UTC)", "What", "Result", "Detail"], *rows])
+    table([["Entry", "Time (UTC)", "What", "Result", "Detail", "Release"], *rows])
     say("", f"Head: {ledger.head}", "Note it somewhere else: `verify --head` then shows a ledger that was cut back.")
 
 
-def _describe(entry: Entry, ledger: Ledger) -> tuple[str, str, str]:
+def _describe(entry: Entry, ledger: Ledger, workspace: Workspace) -> tuple[str, ...]:
+    """What it is, its result, the details, and the release's name."""
     from auditbox.evidence import ledger as events
     from auditbox.seal import history
 
     sealed = ledger.sealed.get(entry.number)
     match entry.event:
-        case events.RunStarted(policy=policy, train=train, release=release):
-            attempt = history.attempt_of(ledger, entry.number)
-            facts = [f"attempt {attempt.number} on data {((train or release).content_hmac or '')[:8]}"]
-            facts.append(f"policy {policy.id} {policy.version}")
-            for last in attempt.earlier[-1:]:
-                facts += ["policy changed"] * last.policy_changed + ["plan changed"] * last.plan_changed
-            facts.append(f"bundle {sealed.bundle[:12]}" if sealed else "no bundle: abandoned, or still running")
-            return "run", VERDICTS[sealed.verdict if sealed else None], ", ".join(facts)
-        case events.SplitMade(table=whole):
-            number = history.splits_of(ledger.before(entry.number), whole) + 1
-            receipt = f", receipt {sealed.bundle[:12]}" if sealed else ""
-            detail = f"split {number} of table {(whole.content_hmac or '')[:8]}{receipt}"
-            return "split", "" if sealed else VERDICTS[None], detail
+        case events.RunStarted() as run:
+            ended = ledger.ended.get(entry.number)
+            name = _name(workspace, entry.number, run) or ""
+            verdict = VERDICTS[ended.verdict if ended else None]
+            return "repair" if run.repairing else "run", verdict, ", ".join(_facts(ledger, entry.number, run)), name
+        case events.SplitMade() | events.RoundsCut() as cut:
+            what, number = (
+                "split" if cut.kind == "split" else "rehearsal",
+                history.splits_of(ledger.before(entry.number), cut) + 1,
+            )
+            facts = [f"{what} {number} of table {cut.table.key[:8]}"]
+            facts += (
+                [f"{len(cut.trains)} rounds"] if cut.kind == "rounds" else ["before generation"] * cut.before_generation
+            )
+            facts += [f"receipt {sealed.bundle[:12]}"] if sealed else []
+            return what, "" if sealed else VERDICTS[None], ", ".join(facts)
+        case events.RoundsRun(rounds=rounds):
+            return "rehearsed", "", f"auditbox ran the generator for {len(rounds)} rounds"
         case events.KeyAdopted(signer=signer):
             return "new key", "", f"{signer.identity}, {signer.fingerprint}"
         case events.KeyRevoked(fingerprint=fingerprint):
@@ -81,47 +88,31 @@ def _describe(entry: Entry, ledger: Ledger) -> tuple[str, str, str]:
         case events.WitnessSeen():
             review = history.witness_review(entry.event, entry.number)
             return "witness", "", f"{review.signer.identity}, for receipt {review.bundle[:12]}"
-        case other:
-            return "review", "", f"signed for {other.bundle[:12]}"
+        case _:
+            return "review", "", f"signed for {ledger.event(entry.number, events.ReviewSigned).bundle[:12]}"
 
 
-def _evidence(path: Path, trust: Trust) -> Evidence:
-    from auditbox.evidence.sealed import Evidence
-    from auditbox.seal.container import read_files
-    from auditbox.seal.verifier import verify
-
-    document = verify(lambda: read_files(path), trust).required(apart_from="approvals").document
-    if not isinstance(document, Evidence):
-        raise InputError("--compare takes two bundles, and one of these is a split's receipt.")
-    return document
+def _name(workspace: Workspace, number: int, run: RunStarted) -> str | None:
+    """The name that was kept, or else the one in the run's plan."""
+    try:
+        return workspace.name(number) or workspace.kept_plan(run.plan_hmac).release
+    except InputError:
+        return None
 
 
-def _compare(first: Evidence, second: Evidence) -> None:
-    from auditbox.evidence.base import REGIME_LABELS
-    from auditbox.report.words import RISKS
-    from auditbox.seal.history import same_data
+def _facts(ledger: Ledger, number: int, run: RunStarted) -> list[str]:
+    from auditbox.evidence.ledger import Repaired, Sealed
+    from auditbox.seal import history
 
-    def column(evidence: Evidence) -> list[str]:
-        return [
-            VERDICTS[evidence.verdict],
-            f"{evidence.created:%Y-%m-%d %H:%M}, attempt {evidence.attempt.number}",
-            f"{evidence.policy.id} {evidence.policy.version}",
-            evidence.holdout.provenance,
-            REGIME_LABELS[evidence.regime],
-            *(f"{OUTCOMES[finding.outcome]} {risk_of(finding)}" for _, finding in evidence.findings.items()),
-        ]
-
-    titles = ["Verdict", "Sealed", "Policy", "Holdout", "Kind of number"]
-    titles += [RISKS[name].title for name, _ in first.findings.items()]
-    table([("", "First", "Second"), *zip(titles, column(first), column(second), strict=True)])
-    one, other = first.inputs, second.inputs
-    same = {
-        "release": same_data(one.release, other.release),
-        "training data": one.train == other.train or same_data(one.train, other.train),
-        "holdout": one.holdout == other.holdout or same_data(one.holdout, other.holdout),
-        "plan": one.plan_hmac == other.plan_hmac,
-        "policy": first.policy.sha256 == second.policy.sha256,
-        "version of auditbox": first.engine.version == second.engine.version,
-    }
-    say("", f"Changed: {', '.join(name for name in same if not same[name]) or 'nothing'}.")
-    say("Files and plans can be matched only between bundles of one workspace.")
+    earlier = history.earlier_attempts(ledger, number)
+    facts = [f"attempt {len(earlier) + 1} on data {next(iter(earlier.values()), run).data.key[:8]}"]
+    facts.append(f"policy {run.policy.id} {run.policy.version}")
+    for last in list(earlier.values())[-1:]:
+        facts += ["policy changed"] * (last.policy != run.policy) + ["plan changed"] * (last.plan_hmac != run.plan_hmac)
+    facts += [f"repaired in entry {repaired.entry}" for repaired in history.repairs_of(ledger, number)[:1]]
+    match ledger.ended.get(number):
+        case Sealed(bundle=bundle):
+            return [*facts, f"bundle {bundle[:12]}"]
+        case Repaired(repaired=repaired):
+            return [*facts, "a repair was written" if repaired else "nothing was written"]
+    return [*facts, "no bundle: abandoned, or still running"]

@@ -10,7 +10,8 @@ from auditbox.cli.terminal import say
 from auditbox.errors import InputError
 
 if TYPE_CHECKING:
-    from auditbox.evidence.sealed import Decision, ReviewKind
+    from auditbox.evidence.sealed import Decision, Review, ReviewKind
+    from auditbox.evidence.versions import Synopsis
 
 
 @click.command()
@@ -37,7 +38,8 @@ def sign(
 ) -> None:
     """As a second person, review a bundle or witness a receipt.
 
-    Sign from your own workspace. The bundle is verified first, and its id and results stay as they are.
+    Sign from your own workspace. The bundle is verified first, and its id and results stay as they are. Advice
+    or a decision also gets a signed PDF. To approve a release that is not within limits, give a --comment.
 
     \b
     Examples:
@@ -47,6 +49,7 @@ def sign(
     """
     from auditbox.seal.container import read_files
     from auditbox.seal.countersign import add_review
+    from auditbox.seal.reviews import PAGE
     from auditbox.seal.trust import Trust
     from auditbox.seal.verifier import verify
     from auditbox.seal.workspace import SIGNERS, Workspace
@@ -55,13 +58,23 @@ def sign(
         raise InputError("A review is added to a bundle's folder; unpack the zip first.")
     workspace = Workspace(folder)
     trust = workspace.trust().joined(Trust.read(signers or folder / SIGNERS, revoked))
-    verification = verify(lambda: read_files(bundle), trust)
+    files = read_files(bundle)
+    verification = verify(lambda: files, trust)
     if not signers and [check.name for check in verification.checks if check.status == "failed"] == ["signer"]:
         raise InputError("Your workspace does not trust the signer; give the operator's allowed_signers as --signers.")
     verified = verification.required()
     key = workspace.unlock(options.passphrase())
-    review = add_review(workspace, key, verified, bundle, kind=kind, decision=decision, comment=comment)
+    place = bundle / files.folder
+    signed = add_review(workspace, key, verified, place, kind=kind, decision=decision, comment=comment, render=_page)
+    review = signed.review
     say(
         f"Signed as {key.identity} ({review.decision or review.kind}). The id is still {verified.id}.",
+        *([f"The signed page: {place / signed.folder / PAGE}"] if review.has_page else []),
         f"It counts only where your key is trusted. The operator adds it with: auditbox key trust {folder / SIGNERS}",
     )
+
+
+def _page(review: Review, evidence: Synopsis) -> bytes:
+    from auditbox.report.review import render_review  # slow to import
+
+    return render_review(review, evidence)

@@ -37,7 +37,9 @@ _STATUS = {"passed": "ok", "failed": "FAILED", "not_checked": "NOT CHECKED", "wa
 @options.revoked
 @click.option("--after", type=options.BUNDLE, help="An earlier bundle whose ledger this one must extend.")
 @click.option("--head", metavar="HASH", help="A ledger head, noted earlier, that this ledger must pass through.")
-@click.option("--release", type=options.FILE, help="A file that must be the audited release.")
+@click.option(
+    "--release", type=options.BUNDLE, metavar="PATH", help="A file or folder that must be the audited release."
+)
 @options.as_json
 def verify(
     bundle: Path,
@@ -62,6 +64,10 @@ def verify(
     from auditbox.seal.disk import file_sha256
     from auditbox.seal.trust import Trust
 
+    if release and not release.exists():
+        raise InputError(f"--release: the file {release.name} does not exist.")
+    if release and not (release.is_file() or release.is_dir()):
+        raise InputError(f"--release: {release.name} is not a plain file or a folder.")
     if head is not None and not re.fullmatch("[0-9a-fA-F]{64}", head):
         raise InputError("--head is the 64 hexadecimal digits that `log` and `verify` print.")
     verification = verifier.verify(
@@ -86,30 +92,40 @@ def verify(
 def _as_json(verification: Verification) -> dict[str, Any]:
     """Nothing that an unverified bundle claims is passed on."""
     bundle = None if verification.problem else verification.bundle
+    verdict = getattr(bundle.document, "verdict", None) if bundle else None
+    reviews = [signed.review for signed in bundle.reviews] if bundle else []
     return {
         "schema_version": 1,
         "verified": bundle is not None,
         "reason": verification.problem,
         "checks": [asdict(check) for check in verification.checks],
         "id": bundle.id if bundle else None,
-        "verdict": getattr(bundle.document, "verdict", None) if bundle else None,
-        "reviews": [signed.review.model_dump(mode="json") for signed in bundle.reviews] if bundle else [],
+        "verdict": verdict,
+        "reviews": [review.model_dump(mode="json") for review in reviews],
+        "approved_against_result": bool(verdict and any(review.is_against(verdict) for review in reviews)),
     }
 
 
 def _show_contents(bundle: Bundle) -> None:
-    from auditbox.evidence.sealed import Evidence
+    from auditbox.evidence.sealed import Receipt
+    from auditbox.evidence.versions import Synopsis
+    from auditbox.seal.verifier import said_in
 
     document = bundle.document
-    if isinstance(document, Evidence):
+    if isinstance(document, Synopsis):
         headline("VERIFIED", f"Bundle {bundle.id}. That vouches for the evidence, not for the release. It says:")
         headline(VERDICTS[document.verdict], document.summary)
         say(f"Holdout: {document.holdout.provenance}. {attempt_of(document)}")
-    else:
+    elif isinstance(document, Receipt):
         headline("VERIFIED", f"Receipt {bundle.id}.")
         people = f"{document.holdout_people:,} of {document.train_people + document.holdout_people:,} people"
         say(f"It records a holdout of {people}, in split {document.other_splits + 1} of that table.")
+        gave = "gave their" if document.before_generation else "gave no"
+        say(f"The operator {gave} word that no generator had seen the table.")
+    else:
+        headline("VERIFIED", f"Receipt {bundle.id}.")
+        rounds = f"{len(document.trains)} rounds on {document.people:,} people"
+        say(f"It records {rounds}, in rehearsal {document.other_splits + 1} of that table.")
     for signed in bundle.reviews:
         review = signed.review
-        what = f"{review.kind} to {review.decision}" if review.decision else review.kind
-        say(f"{review.created:%Y-%m-%d}, {what} by {review.signer.identity}: {review.comment or 'no comment'}")
+        say(f"{review.created:%Y-%m-%d}, {said_in(review, bundle)}: {review.comment or 'no comment'}")

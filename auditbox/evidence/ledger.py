@@ -1,11 +1,12 @@
-"""The entries of a ledger. It travels in every bundle, so none holds a path, a cell or a plain hash of real data."""
+"""The entries of a ledger. They travel in bundles, so none holds a path, a cell or a plain hash of real data."""
 
 from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
 from auditbox.evidence.base import Model, Verdict
-from auditbox.evidence.sealed import Commitment, Digest, Signer
+from auditbox.evidence.repair import Repair
+from auditbox.evidence.sealed import Commitment, Digest, Round, Signer
 
 
 class KeyAdopted(Model):
@@ -25,6 +26,23 @@ class SplitMade(Model):
     table: Commitment
     train: Commitment
     holdout: Commitment
+    before_generation: bool = False
+    """The operator's word that no generator had seen the table."""
+
+
+class RoundsCut(Model):
+    """The training files of all the rounds of a rehearsal."""
+
+    kind: Literal["rounds"] = "rounds"
+    table: Commitment
+    trains: tuple[Commitment, ...]
+
+
+class RoundsRun(Model):
+    """auditbox itself ran the generator for each of these rounds."""
+
+    kind: Literal["rehearsed"] = "rehearsed"
+    rounds: tuple[Round, ...]
 
 
 class WitnessSeen(Model):
@@ -50,6 +68,19 @@ class RunStarted(Model):
     release: Commitment
     train: Commitment | None = None
     holdout: Commitment | None = None
+    also_released: tuple[Commitment, ...] = ()
+    rounds: tuple[Round, ...] = ()
+    release_written: AwareDatetime | None = None
+    """When the release's file was last changed; for a rehearsal, the oldest of the rounds' releases."""
+    repairing: bool = False
+    """A search for a repair. It looks at the holdout, so it is an attempt too."""
+    same_people: tuple[int, ...] = ()
+    """The earlier runs whose training data is not this one's, but holds the same people."""
+
+    @property
+    def data(self) -> Commitment:
+        """What it is an attempt on."""
+        return self.train or self.release
 
 
 class Sealed(Model):
@@ -61,6 +92,18 @@ class Sealed(Model):
     verdict: Verdict | None = None
 
 
+class Repaired(Model):
+    """What came of a search for a repair."""
+
+    kind: Literal["repaired"] = "repaired"
+    entry: int
+    verdict: Verdict
+    """Of the release as it was."""
+    repaired: Commitment | None = None
+    repair: Repair | None = None
+    """None when no recipe would do."""
+
+
 class ReviewSigned(Model):
     """This workspace's key signed a review of someone else's bundle or receipt."""
 
@@ -69,15 +112,32 @@ class ReviewSigned(Model):
     review: Digest
 
 
-Event = KeyAdopted | KeyRevoked | SplitMade | WitnessSeen | RunStarted | Sealed | ReviewSigned
+class Withheld(Model):
+    """What a bundle shows of an entry about other data. The chain is hashed over this form of every entry."""
+
+    kind: Literal["withheld"] = "withheld"
+    run: bool
+    marks: tuple[Digest, Digest]
+    """HMACs of the entry's number under the commitments that it is about. Whoever has a commitment can tell whether
+    it is one of them, and nobody else can tell anything."""
+    sha256: Digest
+    """Of the whole line."""
+
+
+Cut = SplitMade | RoundsCut
+Event = KeyAdopted | KeyRevoked | Cut | RoundsRun | WitnessSeen | RunStarted | Sealed | Repaired | ReviewSigned
 
 
 class Entry(Model):
     """One line of `ledger.jsonl`."""
 
-    schema_version: Literal[1] = 1
+    schema_version: Literal[1, 2] = 2
     number: int
     previous: Digest
-    """The SHA-256 of the line before, with its line feed; for the first, of nothing."""
-    time: AwareDatetime
-    event: Annotated[Event, Field(discriminator="kind")]
+    """The SHA-256 of the line before, with its line feed: in its withheld form, or in version 1 as it stands. For the
+    first, of nothing."""
+    time: AwareDatetime | None = None
+    """None when it is withheld."""
+    salt: str | None = None
+    """Random, so that nobody can guess a line from its hash."""
+    event: Annotated[Event | Withheld, Field(discriminator="kind")]

@@ -17,9 +17,9 @@ Decision = Literal["approve", "reject"]
 
 
 class Document(Model):
-    """A JSON file that gets signed."""
+    """A JSON file that is stored. Each kind lists the versions that it reads, and writes the last."""
 
-    schema_version: Literal[1] = 1
+    schema_version: int
 
     def to_bytes(self) -> bytes:
         return self.model_dump_json(indent=1).encode() + b"\n"
@@ -44,14 +44,31 @@ class Commitment(Model):
     sha256: str | None = None
     """For the release alone, and only when it does not exceed."""
 
+    @property
+    def key(self) -> str:
+        return self.content_hmac or self.file_hmac
+
+    def same_as(self, other: "Commitment | None") -> bool:
+        return other is not None and (self.key == other.key or self.file_hmac == other.file_hmac)
+
+
+class Round(Model):
+    """One round of a rehearsal: the people whom the generator was given, and what it made of them."""
+
+    train: Commitment
+    release: Commitment
+
 
 class Inputs(Model):
     release: Commitment
     train: Commitment | None = None
     holdout: Commitment | None = None
+    also_released: tuple[Commitment, ...] = ()
+    """What the recipient already has."""
+    rounds: tuple[Round, ...] = ()
     plan_hmac: str
     receipt: str | None = None
-    """The id of the split receipt that the real files match."""
+    """The id of the receipt that the real files, or the rounds, match."""
     witnesses: tuple[Signer, ...] = ()
     """Who countersigned that receipt before the run."""
     other_splits: int = 0
@@ -64,12 +81,14 @@ class EarlierAttempt(Model):
     """None for an attempt that was abandoned."""
     policy_changed: bool
     plan_changed: bool
+    repairing: bool = False
+    """It was a search for a repair, and `verdict` is that of the release before any."""
 
 
 class Attempt(Model):
     number: int
     earlier: tuple[EarlierAttempt, ...]
-    """The earlier attempts on the same training data."""
+    """The earlier attempts on the same people."""
     other_runs: int = 0
     """The workspace's earlier runs on any other data."""
 
@@ -88,8 +107,8 @@ class LedgerPlace(Model):
     """The hash of the last entry that the bundle carries."""
 
 
-class Evidence(Assessment, Document):
-    """`evidence.json`: an assessment, with who ran it, on what, and after which earlier attempts."""
+class Envelope(Document):
+    """Who ran an audit, on what, and after which earlier attempts."""
 
     statement: str = STATEMENT
     created: AwareDatetime
@@ -101,26 +120,28 @@ class Evidence(Assessment, Document):
     sandbox: Sandbox
     ledger: LedgerPlace
 
+
+class Evidence(Assessment, Envelope):
+    """`evidence.json`, as it is written today. `versions.Synopsis` reads that of any version."""
+
+    schema_version: Literal[2] = 2
+
     def stamp(self) -> str:
         """What the PDF carries among its keywords, to tie it to this evidence and no other."""
         return stamp_of(self.to_bytes())
 
 
-def stamp_of(evidence_json: bytes) -> str:
-    return f"evidence-sha256-{hashlib.sha256(evidence_json).hexdigest()}"
+def stamp_of(content: bytes, kind: str = "evidence") -> str:
+    return f"{kind}-sha256-{hashlib.sha256(content).hexdigest()}"
 
 
-class Receipt(Document):
-    """`receipt.json`: a table was cut at random into a training file and a holdout."""
+class AnyReceipt(Document):
+    """What every `receipt.json` says of the table that was cut."""
 
     created: AwareDatetime
     engine: Engine
     signer: Signer
     table: Commitment
-    train: Commitment
-    holdout: Commitment
-    train_people: int
-    holdout_people: int
     by_person: bool
     """Whether a person column kept each person's rows on one side."""
     other_splits: int
@@ -129,9 +150,30 @@ class Receipt(Document):
     ledger: LedgerPlace
 
 
+class Receipt(AnyReceipt):
+    """A table was cut at random into a training file and a holdout."""
+
+    schema_version: Literal[1, 2] = 2
+    train: Commitment
+    holdout: Commitment
+    train_people: int
+    holdout_people: int
+    before_generation: bool = False
+    """The operator gave their word that no generator had seen the table. Version 1 did not ask."""
+
+
+class RehearsalReceipt(AnyReceipt):
+    """A table was halved at random, again and again, into the training files of a rehearsal's rounds."""
+
+    schema_version: Literal[1] = 1
+    trains: tuple[Commitment, ...]
+    people: int
+
+
 class Review(Document):
     """`review.json`: what a second person says of one bundle or receipt."""
 
+    schema_version: Literal[1, 2] = 2
     bundle: Digest
     kind: ReviewKind
     decision: Decision | None = None
@@ -140,3 +182,15 @@ class Review(Document):
     signer: Signer
     after: tuple[Digest, ...]
     """The ids of the reviews that were already there, so that none of them can be taken away unnoticed."""
+
+    @property
+    def has_page(self) -> bool:
+        """Since version 2, advice and decisions come with a signed PDF."""
+        return self.schema_version > 1 and self.kind in ("advice", "decision")
+
+    def is_against(self, verdict: Verdict) -> bool:
+        return self.decision == "approve" and verdict != "within_limits"
+
+    def stamp(self) -> str:
+        """What its PDF carries among its keywords."""
+        return stamp_of(self.to_bytes(), "review")

@@ -3,20 +3,33 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
-from auditbox.errors import NotVerified
-from auditbox.evidence.sealed import Evidence, Receipt
+from auditbox import __version__
+from auditbox.errors import InputError, NotVerified
+from auditbox.evidence.sealed import Evidence, Receipt, RehearsalReceipt
+from auditbox.evidence.versions import Synopsis, Version1
 from auditbox.seal import sshsig
-from auditbox.seal.documents import parse_document, sha256
+from auditbox.seal.documents import parse_document, parse_json, require_unchanged, sha256
 from auditbox.seal.ledger import LEDGER, Ledger
 from auditbox.seal.reviews import REVIEW_FILE, SignedReview, reviews_in
 
 EVIDENCE, REPORT, POLICY, RECEIPT = "evidence.json", "report.pdf", "policy.toml", "receipt.json"
 SUMS, SIGNATURE = "SHA256SUMS", "SHA256SUMS.sig"
+OWN_FILES = (EVIDENCE, REPORT, POLICY, RECEIPT, LEDGER, SUMS, SIGNATURE)
 
 _LAYOUTS = ({EVIDENCE, REPORT, POLICY, LEDGER}, {RECEIPT, LEDGER})
 _SUM_LINE = re.compile(rb"([0-9a-f]{64})  ([\w.-]+)\n")
+
+
+class Contents(dict[str, bytes]):
+    """A bundle's files by name, with `/` between folders, and where they lay in what was given."""
+
+    folder = ""
+    """Empty, or ending with `/`."""
+    beside: tuple[str, ...] = ()
+    """The files that came with it, outside that folder."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +39,25 @@ class Bundle:
     id: str
     files: Mapping[str, bytes]
     signed_by: str
-    document: Evidence | Receipt
+    document: Synopsis | Receipt | RehearsalReceipt
+
+    @cached_property
+    def stored(self) -> dict[str, Any]:
+        """`evidence.json`, whole and as it stands."""
+        return parse_json(self.files[EVIDENCE], EVIDENCE)
+
+    def evidence(self) -> Evidence:
+        """For measuring again, which only the version that made the bundle can be held to."""
+        if not isinstance(self.document, Synopsis):
+            raise InputError("That is a receipt; only a run's bundle can be reproduced.")
+        version, first = self.document.engine.version, self.document.schema_version == 1
+        if first or version != __version__:
+            older_ledger = f" Give it a copy of the workspace, with the bundle's {LEDGER} in place of the workspace's."
+            raise InputError(
+                f"The bundle is verified, but auditbox {version} made it, and other versions measure differently. "
+                f"To reproduce it, install auditbox {version}.{older_ledger * first}"
+            )
+        return parse_document(self.files[EVIDENCE], Evidence, EVIDENCE)
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -52,22 +83,35 @@ def open_bundle(files: Mapping[str, bytes]) -> Bundle:
     for name, digest in listed.items():
         if name not in files:
             raise NotVerified(f"{name} is missing.")
-        if sha256(files[name]) != digest:
-            raise NotVerified(f"{name} was changed after it was signed.")
+        require_unchanged(files[name], partial(_hashes_to, digest), name, f"{name} was changed after it was signed.")
     for name in files:
         if name not in (*listed, SUMS, SIGNATURE) and not REVIEW_FILE.fullmatch(name):
             raise NotVerified(f"{name} was added: {SUMS} does not list it.")
 
     # The document comes before the layout, so that a later version's bundle is refused for being later.
-    document: Evidence | Receipt | None = None
+    document: Synopsis | Receipt | RehearsalReceipt | None = None
     if EVIDENCE in listed:
-        document = parse_document(files[EVIDENCE], Evidence, EVIDENCE)
+        document = _synopsis(files[EVIDENCE])
+    elif RECEIPT in listed and "trains" in parse_json(files[RECEIPT], RECEIPT):
+        document = parse_document(files[RECEIPT], RehearsalReceipt, RECEIPT)
     elif RECEIPT in listed:
         document = parse_document(files[RECEIPT], Receipt, RECEIPT)
     if document is None or set(listed) not in _LAYOUTS:
-        expected = _LAYOUTS[isinstance(document, Receipt)]
+        expected = _LAYOUTS[document is not None and not isinstance(document, Synopsis)]
         raise NotVerified(f"{SUMS}: expected {', '.join(sorted(expected))}; got {', '.join(listed) or 'nothing'}.")
     return Bundle(sha256(files[SUMS]), files, signed_by, document)
+
+
+def _hashes_to(digest: str, content: bytes) -> bool:
+    return sha256(content) == digest
+
+
+def _synopsis(content: bytes) -> Synopsis:
+    """Once the evidence is seen to follow the schema of its own version."""
+    if parse_json(content, EVIDENCE)["schema_version"] == 1:
+        return parse_document(content, Version1, EVIDENCE)
+    parse_document(content, Evidence, EVIDENCE)
+    return parse_document(content, Synopsis, EVIDENCE)
 
 
 def parse_sums(content: bytes) -> dict[str, str]:

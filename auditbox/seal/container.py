@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import stat
 import zipfile
 import zlib
@@ -11,16 +12,17 @@ from pathlib import Path
 from typing import IO
 
 from auditbox.errors import InputError, NotVerified
+from auditbox.seal.bundle import OWN_FILES, SUMS, Contents
+from auditbox.seal.disk import is_litter
 
 MAX_BYTES = 64 << 20
 MAX_ENTRIES = 1000
 
-_LITTER = {".ds_store", "thumbs.db", "desktop.ini"}
 _Member = tuple[str, Callable[[], IO[bytes]]]
 
 
-def read_files(path: Path) -> dict[str, bytes]:
-    """Contents by name, with `/` between folders, less the litter that operating systems add."""
+def read_files(path: Path) -> Contents:
+    """The bundle that `path` is or holds, less the litter that operating systems add."""
     if path.is_dir():
         return _read(_folder_members(path))
     if not path.is_file():
@@ -30,22 +32,39 @@ def read_files(path: Path) -> dict[str, bytes]:
             raise _too_large()
         try:
             with zipfile.ZipFile(file) as archive:
-                return _without_top_folder(_read(_zip_members(archive)))
+                return _read(_zip_members(archive))
         except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError, OverflowError):
             raise NotVerified(f"{path.name} is neither a bundle's folder nor an undamaged zip of one.") from None
 
 
-def _read(members: Iterable[_Member]) -> dict[str, bytes]:
-    files, room = {}, MAX_BYTES
-    for name, opener in members:
-        if _is_litter(name):
+def _read(members: Iterable[_Member]) -> Contents:
+    openers = {name: opener for name, opener in members if not is_litter(name)}
+    files, room = Contents(), MAX_BYTES
+    files.folder = _root(list(openers))
+    files.beside = tuple(name for name in openers if not name.startswith(files.folder))
+    for name in files.beside:
+        if posixpath.basename(name).casefold() in map(str.casefold, OWN_FILES):
+            raise NotVerified(f"{name} lies outside the bundle in {files.folder}, and could be taken for part of it.")
+    for whole_name, opener in openers.items():
+        if whole_name in files.beside:
             continue
+        name = whole_name.removeprefix(files.folder)
         with opener() as file:
             files[name] = file.read(room + 1)  # a zip's stated sizes are not believed
         room -= len(files[name])
         if room < 0:
             raise _too_large()
     return files
+
+
+def _root(names: list[str]) -> str:
+    """People zip or unpack a bundle with any folders above it, and add a cover note. It is where SHA256SUMS is."""
+    signed = sorted((name.removesuffix(SUMS) for name in names if posixpath.basename(name) == SUMS), key=len)
+    if not signed:
+        return posixpath.join(posixpath.commonpath([posixpath.dirname(name) for name in names] or [""]), "")
+    if other := next((folder for folder in signed if not folder.startswith(signed[0])), None):
+        raise NotVerified(f"There are several bundles here, such as {signed[0]} and {other}; give one's own folder.")
+    return signed[0]
 
 
 def _folder_members(root: Path) -> Iterator[_Member]:
@@ -57,14 +76,14 @@ def _folder_members(root: Path) -> Iterator[_Member]:
                 raise _too_large()
             name, mode = path.relative_to(root).as_posix(), path.lstat().st_mode
             if stat.S_ISDIR(mode):
-                folders.append(path)
-            elif stat.S_ISREG(mode):
-                yield name, partial(_open, path)
+                folders += [] if is_litter(f"{name}/") else [path]
             else:
-                raise NotVerified(f"{name} is a link or a device, not a plain file.")
+                yield name, partial(_open, path, name, mode)
 
 
-def _open(path: Path) -> IO[bytes]:
+def _open(path: Path, name: str, mode: int) -> IO[bytes]:
+    if not stat.S_ISREG(mode):
+        raise NotVerified(f"{name} is a link or a device, not a plain file.")
     return path.open("rb")
 
 
@@ -75,7 +94,7 @@ def _zip_members(archive: zipfile.ZipFile) -> Iterator[_Member]:
     for member in archive.infolist():
         name = member.orig_filename.replace("\\", "/")  # as Windows PowerShell writes them
         parts = name.removesuffix("/").split("/")
-        if {"", ".", ".."} & set(parts) or ":" in parts[0] or "\0" in name:
+        if {"", ".", ".."} & set(parts) or re.match("[A-Za-z]:", name) or "\0" in name:
             raise NotVerified(f"The zip has an escaping name, {name[:120]!r}.")
         if name.casefold() in seen:
             raise NotVerified(f"The zip has a duplicate name, {name[:120]!r}.")
@@ -87,17 +106,6 @@ def _zip_members(archive: zipfile.ZipFile) -> Iterator[_Member]:
             raise NotVerified("The zip is encrypted or unusually compressed; unpack it and verify the folder.")
         if not name.endswith("/"):
             yield name, partial(archive.open, member)
-
-
-def _without_top_folder(files: dict[str, bytes]) -> dict[str, bytes]:
-    """People zip either a folder's contents or the folder, with any of the folders above it."""
-    top = posixpath.commonpath([posixpath.dirname(name) for name in files] or [""])
-    return {name.removeprefix(f"{top}/"): content for name, content in files.items()}
-
-
-def _is_litter(name: str) -> bool:
-    last = name.rpartition("/")[2]
-    return last.lower() in _LITTER or last.startswith("._")
 
 
 def _too_large() -> NotVerified:

@@ -1,17 +1,18 @@
 """A second person's signature: adding one to a bundle or receipt, and entering a receipt's witnesses in the ledger."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from auditbox.errors import InputError, NotVerified
 from auditbox.evidence.ledger import ReviewSigned, RunStarted, WitnessSeen
-from auditbox.evidence.sealed import Decision, Receipt, Review, ReviewKind
+from auditbox.evidence.sealed import Decision, Review, ReviewKind
+from auditbox.evidence.versions import Synopsis
 from auditbox.seal import disk, history
 from auditbox.seal.bundle import SUMS, Bundle, open_bundle
 from auditbox.seal.container import read_files
 from auditbox.seal.documents import sha256
 from auditbox.seal.keys import SigningKey
-from auditbox.seal.reviews import REVIEW, SIGNATURE, SignedReview
+from auditbox.seal.reviews import PAGE, REVIEW, REVIEWS, SignedReview
 from auditbox.seal.sshsig import REVIEW_NAMESPACE
 from auditbox.seal.workspace import Workspace, now
 
@@ -25,9 +26,11 @@ def add_review(
     kind: ReviewKind | None,
     decision: Decision | None,
     comment: str,
-) -> Review:
+    render: Callable[[Review, Synopsis], bytes],
+) -> SignedReview:
     """`bundle` is the verified content of `folder`."""
-    is_receipt = isinstance(bundle.document, Receipt)
+    evidence = bundle.document if isinstance(bundle.document, Synopsis) else None
+    is_receipt = evidence is None
     kind = kind or ("witness" if is_receipt else "decision" if decision else "review")
     if (kind == "witness") != is_receipt:
         raise InputError("A receipt takes a witness, and a bundle takes a review, advice or a decision.")
@@ -42,15 +45,21 @@ def add_review(
     review = Review(
         bundle=bundle.id, kind=kind, decision=decision, comment=comment, created=now(), signer=key.signer, after=after
     )
+    if evidence and review.is_against(evidence.verdict) and not comment.strip():
+        raise InputError(
+            f"The result is “{evidence.verdict}”, not within limits. To approve the release against it, give your "
+            "reason as --comment."
+        )
     signed = SignedReview.make(review, key)
-    # Staged beside the bundle: inside it, an interruption would leave a file that fails verification.
-    with disk.staging(folder.resolve().parent) as staged:
-        disk.write_new(staged / REVIEW, signed.content)
-        disk.write_new(staged / SIGNATURE, signed.signature)
+    files = {REVIEW: signed.content} | ({PAGE: render(review, evidence)} if evidence and review.has_page else {})
+    # Staged inside the bundle, which may be a mount point. `verify` passes over what an interruption leaves.
+    with disk.staging(folder / REVIEWS) as staged:
+        for name, content in files.items():
+            disk.write_new(staged / name, content)
+            disk.write_new(staged / f"{name}.sig", key.sign(content, REVIEW_NAMESPACE))
         workspace.append(ReviewSigned(bundle=bundle.id, review=signed.id))
-        (folder / signed.folder).parent.mkdir(exist_ok=True)
         disk.publish(staged, folder / signed.folder)
-    return review
+    return signed
 
 
 def enter_witnesses(workspace: Workspace, run: RunStarted, places: Iterable[Path]) -> list[str]:
@@ -60,7 +69,7 @@ def enter_witnesses(workspace: Workspace, run: RunStarted, places: Iterable[Path
     """
     notes = []
     with workspace.locked() as ledger:
-        receipts = {cut.receipt for cut in history.cuts_of(ledger, run.train, run.holdout).values()}
+        receipts = set(history.receipts_of(ledger, run).values())
         entered = {seen.review.encode() for _, seen in ledger.events(WitnessSeen)}
         for place in {*places, *filter(None, map(workspace.receipt_place, receipts))}:
             if not (place / SUMS).is_file() or sha256((place / SUMS).read_bytes()) not in receipts:

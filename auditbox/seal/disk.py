@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -12,6 +13,19 @@ from auditbox.errors import InputError
 
 PRIVATE, SHARED = 0o600, 0o666
 _SMALL = 16 << 20
+_PARTIAL = ".auditbox-partial-"
+_LITTER = re.compile(
+    r"(?:^|/)(?:\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)$"
+    r"|[:\uf03a]Zone\.Identifier$"  # Windows' mark of a download, as WSL shows it
+    r"|^(?:lost\+found|System Volume Information|\$RECYCLE\.BIN|\.Trashes|\.fseventsd|\.Spotlight-V100)/"  # a volume's
+    rf"|(?:^|/){re.escape(_PARTIAL)}[0-9a-f]+/",
+    re.IGNORECASE,
+)
+
+
+def is_litter(name: str) -> bool:
+    """What operating systems add to a folder, or an interrupted write leaves. A folder's name ends with `/`."""
+    return bool(_LITTER.search(name))
 
 
 def read_small(path: Path) -> bytes:
@@ -24,6 +38,11 @@ def read_small(path: Path) -> bytes:
 
 
 def file_sha256(path: Path) -> str:
+    """For a folder, of what `sha256sum` prints for its files in the order of their names, less the litter."""
+    if path.is_dir():
+        names = sorted(file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
+        lines = (f"{file_sha256(path / name)}  {name}\n" for name in names if not is_litter(name))
+        return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -60,7 +79,7 @@ def require_free(path: Path, what: str) -> None:
 def staging(parent: Path) -> Iterator[Path]:
     """A hidden folder in which to assemble something. Whatever is still in it at the end is removed."""
     parent.mkdir(parents=True, exist_ok=True)
-    folder = parent / f".auditbox-partial-{secrets.token_hex(6)}"
+    folder = parent / f"{_PARTIAL}{secrets.token_hex(6)}"
     folder.mkdir()
     try:
         yield folder

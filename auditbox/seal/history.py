@@ -1,60 +1,119 @@
-"""What a ledger says about one run or split. Sealing and verifying both ask here, so they cannot disagree."""
+"""What a ledger says about one run or cut. Sealing and verifying both ask here, so they cannot disagree."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from datetime import datetime
 
 from auditbox.errors import NotVerified
 from auditbox.evidence.base import Provenance
 from auditbox.evidence.declaration import Declaration
-from auditbox.evidence.ledger import RunStarted, SplitMade, WitnessSeen
-from auditbox.evidence.sealed import Attempt, Commitment, EarlierAttempt, Inputs, Review, Signer
+from auditbox.evidence.judgement import Circumstances
+from auditbox.evidence.ledger import Cut, Repaired, RoundsCut, RoundsRun, RunStarted, SplitMade, Withheld, WitnessSeen
+from auditbox.evidence.repair import Repair
+from auditbox.evidence.sealed import Attempt, Commitment, EarlierAttempt, Inputs, Review, Round, Signer
 from auditbox.seal.ledger import LEDGER, Ledger
 from auditbox.seal.reviews import SignedReview
 
 
-@dataclass(frozen=True)
-class Cut:
-    """A sealed split whose two files are a run's training file and holdout."""
-
-    receipt: str
-    table: Commitment
-
-
 def same_data(first: Commitment | None, second: Commitment | None) -> bool:
-    if first is None or second is None:
-        return False
-    same_content = first.content_hmac is not None and first.content_hmac == second.content_hmac
-    return same_content or first.file_hmac == second.file_hmac
+    return first is not None and first.same_as(second)
 
 
-def cuts_of(ledger: Ledger, train: Commitment | None, holdout: Commitment | None) -> dict[int, Cut]:
+def same_files(first: Sequence[Commitment], second: Sequence[Commitment]) -> bool:
+    """Each of the one is among the other, in any order."""
+    pairs = ((first, second), (second, first))
+    return len(first) == len(second) and all(any(map(one.same_as, rest)) for some, rest in pairs for one in some)
+
+
+def same_rounds(first: Sequence[Round], second: Sequence[Round]) -> bool:
+    pairs = zip(first, second, strict=False)
+    return len(first) == len(second) and all(
+        a.train.same_as(b.train) and a.release.same_as(b.release) for a, b in pairs
+    )
+
+
+def cuts_of(ledger: Ledger, train: Commitment | None, holdout: Commitment | None) -> dict[int, SplitMade]:
     """The sealed splits that made exactly these two files, by their entry."""
     return {
-        number: Cut(ledger.sealed[number].bundle, split.table)
+        number: split
         for number, split in ledger.events(SplitMade)
-        if number in ledger.sealed and same_data(split.train, train) and same_data(split.holdout, holdout)
+        if number in ledger.sealed and split.train.same_as(train) and split.holdout.same_as(holdout)
     }
 
 
-def splits_of(ledger: Ledger, table: Commitment) -> int:
-    return sum(same_data(split.table, table) for _, split in ledger.events(SplitMade))
+def rounds_of(ledger: Ledger, table: Commitment | None) -> dict[int, RoundsCut]:
+    """The sealed rehearsals of this table, by their entry."""
+    return {n: cut for n, cut in ledger.events(RoundsCut) if n in ledger.sealed and cut.table.same_as(table)}
+
+
+def receipts_of(ledger: Ledger, run: RunStarted) -> dict[int, str]:
+    """The ids of the receipts that a run's real files match, by the entry of their cut."""
+    trains = [each.train for each in run.rounds]
+    rehearsals = (number for number, cut in rounds_of(ledger, run.train).items() if same_files(cut.trains, trains))
+    return {number: ledger.sealed[number].bundle for number in (*cuts_of(ledger, run.train, run.holdout), *rehearsals)}
+
+
+def splits_of(ledger: Ledger, cut: Cut) -> int:
+    """How often the same table was cut in the same way: into a holdout, or into rounds."""
+    others = (entry.event for entry in ledger.entries if isinstance(entry.event, Cut))
+    return sum(other.kind == cut.kind and other.table.same_as(cut.table) for other in others)
+
+
+def repairs_of(ledger: Ledger, number: int) -> list[Repaired]:
+    """The repair that made the release of the run at entry `number`, then any that made the one before it."""
+    repairs = []
+    while made := [
+        repaired
+        for _, repaired in ledger.before(number).events(Repaired)
+        if ledger.event(number, RunStarted).release.same_as(repaired.repaired)
+    ]:
+        repairs.append(made[0])
+        number = made[0].entry
+    return repairs
+
+
+def releases_of(ledger: Ledger, number: int) -> list[Commitment]:
+    """A run's release, and those that it was repaired from."""
+    numbers = (number, *(repaired.entry for repaired in repairs_of(ledger, number)))
+    return [ledger.event(each, RunStarted).release for each in numbers]
+
+
+def _sightings(ledger: Ledger, number: int) -> dict[int, RunStarted]:
+    """The runs, up to this one, that show its release to have existed, or the release that it was repaired from.
+
+    A rehearsal's receipt vouches for the rounds, and the real release may well be older.
+    """
+    run, releases = ledger.event(number, RunStarted), releases_of(ledger, number)
+    return {
+        entry: other
+        for entry, other in ledger.before(number + 1).events(RunStarted)
+        if (same_rounds(other.rounds, run.rounds) if run.rounds else any(map(other.release.same_as, releases)))
+    }
+
+
+def _vouching(ledger: Ledger, number: int) -> dict[int, str]:
+    """The receipts that count. One made after the release was cut from rows that the generator could have seen."""
+    receipts, first_seen = (
+        receipts_of(ledger.before(number), ledger.event(number, RunStarted)),
+        min(_sightings(ledger, number)),
+    )
+    return {entry: receipt for entry, receipt in receipts.items() if entry < first_seen}
+
+
+def _cut(ledger: Ledger, number: int) -> Cut:
+    event = ledger.entries[number - 1].event
+    return event if isinstance(event, RoundsCut) else ledger.event(number, SplitMade)
 
 
 def inputs_of(ledger: Ledger, number: int) -> Inputs:
-    """The inputs of the run at entry `number`, with the receipt and the witnesses that came before it.
-
-    A split vouches only for a release that the ledger had not seen yet: one made afterwards was cut from rows that
-    the generator could have seen.
-    """
-    run, before = ledger.event(number, RunStarted), ledger.before(number)
-    first_seen = next(entry for entry, other in ledger.events(RunStarted) if same_data(other.release, run.release))
-    cuts = [cut for entry, cut in cuts_of(before, run.train, run.holdout).items() if entry < first_seen]
-    inputs = Inputs(release=run.release, train=run.train, holdout=run.holdout, plan_hmac=run.plan_hmac)
-    if not cuts:
+    """The inputs of the run at entry `number`, with the receipt and the witnesses that came before it."""
+    run, before, receipts = ledger.event(number, RunStarted), ledger.before(number), _vouching(ledger, number)
+    inputs = Inputs(**{name: value for name, value in run if name in Inputs.model_fields})
+    if not receipts:
         return inputs
-    witnesses = {cut: witnesses_of(before, cut.receipt) for cut in cuts}
-    best = max(cuts, key=lambda cut: bool(witnesses[cut]))
-    others = splits_of(before, best.table) - 1
-    return inputs.model_copy(update={"receipt": best.receipt, "witnesses": witnesses[best], "other_splits": others})
+    witnesses = {entry: witnesses_of(before, receipt) for entry, receipt in receipts.items()}
+    best = max(receipts, key=lambda entry: bool(witnesses[entry]))
+    others = splits_of(before, _cut(ledger, best)) - 1
+    return inputs.model_copy(update={"receipt": receipts[best], "witnesses": witnesses[best], "other_splits": others})
 
 
 def witnesses_of(ledger: Ledger, receipt: str) -> tuple[Signer, ...]:
@@ -74,27 +133,70 @@ def witness_review(seen: WitnessSeen, number: int) -> Review:
     return review
 
 
-def claimed_provenance(inputs: Inputs, declared: Declaration) -> Provenance:
-    """What the operator can show for the holdout, before the checks that may contradict it."""
+def claimed_provenance(inputs: Inputs, statement: str | None) -> Provenance:
+    """What the operator can show for the holdout or the rounds, before the checks that may contradict it."""
     if inputs.witnesses:
         return "witnessed"
     if inputs.receipt:
         return "recorded"
-    return declared.provenance(has_holdout=inputs.holdout is not None)
+    return Declaration(holdout_statement=statement).provenance(has_holdout=bool(inputs.holdout or inputs.rounds))
+
+
+def circumstances_of(ledger: Ledger, number: int, declared: Declaration, layers: tuple[str, ...]) -> Circumstances:
+    """What the judge is told about the run at entry `number`."""
+    run, receipts = ledger.event(number, RunStarted), _vouching(ledger, number)
+    with_word = [entry for entry, split in ledger.events(SplitMade) if entry in receipts and split.before_generation]
+    written, rehearsed = _written(ledger, number), ledger.before(number).events(RoundsRun)
+    return Circumstances(
+        claimed=claimed_provenance(inputs_of(ledger, number), declared.holdout_statement),
+        before_generation=bool(with_word),
+        release_after_receipt=written is not None and any(ledger.time(cut) <= written for cut in with_word or receipts),
+        rounds_run_here=bool(run.rounds) and any(same_rounds(each.rounds, run.rounds) for _, each in rehearsed),
+        sandbox_layers=layers,
+        repair=_repair(ledger, number),
+    )
+
+
+def _written(ledger: Ledger, number: int) -> datetime | None:
+    """The earliest that any run found, so that neither a fresh copy nor a repair makes a release younger."""
+    rehearsed, runs = bool(ledger.event(number, RunStarted).rounds), _sightings(ledger, number).values()
+    return min(
+        (run.release_written for run in runs if run.release_written and bool(run.rounds) == rehearsed), default=None
+    )
+
+
+def _repair(ledger: Ledger, number: int) -> Repair | None:
+    """The original's lean says something only of the training file and the holdout that it was measured on."""
+    repaired = next(iter(repairs_of(ledger, number)), None)
+    if repaired is None or repaired.repair is None:
+        return None
+    run, search = ledger.event(number, RunStarted), ledger.event(repaired.entry, RunStarted)
+    same = same_data(run.train, search.train) and same_data(run.holdout, search.holdout)
+    return repaired.repair if same else repaired.repair.model_copy(update={"lean": None})
+
+
+def earlier_attempts(ledger: Ledger, number: int) -> dict[int, RunStarted]:
+    """The earlier runs on the same people; with no training file, on the same release."""
+    run, before = ledger.event(number, RunStarted), ledger.before(number)
+    data = [run.data, *(before.event(entry, RunStarted).data for entry in run.same_people)]
+    return {
+        entry: other
+        for entry, other in before.events(RunStarted)
+        if any(same_data(other.train if run.train else other.release, each) for each in data)
+    }
 
 
 def attempt_of(ledger: Ledger, number: int) -> Attempt:
-    """Which attempt on its training data the run at entry `number` is; with no training file, on its release."""
-    run = ledger.event(number, RunStarted)
-    runs = list(ledger.before(number).events(RunStarted))
+    run, before = ledger.event(number, RunStarted), ledger.before(number)
     earlier = tuple(
         EarlierAttempt(
-            started=ledger.entries[entry - 1].time,
-            verdict=ledger.sealed[entry].verdict if entry in ledger.sealed else None,
+            started=ledger.time(entry),
+            verdict=ledger.ended[entry].verdict if entry in ledger.ended else None,
             policy_changed=other.policy != run.policy,
             plan_changed=other.plan_hmac != run.plan_hmac,
+            repairing=other.repairing,
         )
-        for entry, other in runs
-        if (same_data(other.train, run.train) if run.train else same_data(other.release, run.release))
+        for entry, other in earlier_attempts(ledger, number).items()
     )
-    return Attempt(number=len(earlier) + 1, earlier=earlier, other_runs=len(runs) - len(earlier))
+    runs = len(list(before.events(RunStarted))) + sum(withheld.run for _, withheld in before.events(Withheld))
+    return Attempt(number=len(earlier) + 1, earlier=earlier, other_runs=runs - len(earlier))

@@ -6,7 +6,7 @@ from auditbox.errors import InputError
 from auditbox.evidence.ledger import KeyAdopted, KeyRevoked
 from auditbox.seal import disk
 from auditbox.seal.keys import SigningKey
-from auditbox.seal.trust import Allowed, Trust
+from auditbox.seal.trust import Allowed, Trust, lines_of
 from auditbox.seal.workspace import REVOKED, SIGNERS, Workspace
 
 
@@ -32,7 +32,7 @@ def revoke(workspace: Workspace, fingerprint: str) -> None:
         # Struck from the signers too, for the reader who does not think of passing the revoked keys.
         struck = {allowed.line for allowed in listed}
         lines = _lines(workspace.folder / SIGNERS)
-        _write(workspace.folder / SIGNERS, [f"# revoked: {line}" if line.strip() in struck else line for line in lines])
+        _write(workspace.folder / SIGNERS, [f"# revoked: {line}" if line in struck else line for line in lines])
         workspace.append(KeyRevoked(fingerprint=fingerprint))
 
 
@@ -59,7 +59,7 @@ def _add_lines(path: Path, new: list[str]) -> None:
 
 
 def _lines(path: Path) -> list[str]:
-    return path.read_text("utf-8-sig").splitlines()
+    return lines_of(path.read_bytes(), path.name)
 
 
 def _write(path: Path, lines: list[str]) -> None:

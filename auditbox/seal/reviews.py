@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from auditbox.errors import NotVerified
-from auditbox.evidence.sealed import Review
+from auditbox.evidence.sealed import Review, stamp_of
 from auditbox.seal import sshsig
 from auditbox.seal.documents import parse_document, sha256
 from auditbox.seal.keys import SigningKey
 
-REVIEW, SIGNATURE = "review.json", "review.json.sig"
-REVIEW_FILE = re.compile(r"(reviews/[0-9a-f]{16})/review\.json(?:\.sig)?")
+REVIEWS, REVIEW, PAGE = "reviews", "review.json", "review.pdf"
+REVIEW_FILE = re.compile(r"(reviews/[0-9a-f]{16})/review\.(?:json|pdf)(?:\.sig)?")
 
 
 @dataclass(frozen=True)
@@ -39,25 +39,43 @@ class SignedReview:
 
     @property
     def folder(self) -> str:
-        return f"reviews/{self.id[:16]}"
+        return f"{REVIEWS}/{self.id[:16]}"
 
 
 def reviews_in(files: Mapping[str, bytes], bundle_id: str) -> tuple[SignedReview, ...]:
     """A bundle's reviews, oldest first: each whole, about this bundle, and with all that came before it."""
     reviews = []
     for folder in sorted({found[1] for name in files if (found := REVIEW_FILE.fullmatch(name))}):
-        content, signature = f"{folder}/{REVIEW}", f"{folder}/{SIGNATURE}"
-        for name in (content, signature):
-            if name not in files:
-                raise NotVerified(f"{name} is missing.")
-        signed = SignedReview.parse(files[content], files[signature], content)
+        content = f"{folder}/{REVIEW}"
+        signed = SignedReview.parse(*_with_signature(files, content), content)
         if signed.review.bundle != bundle_id:
             raise NotVerified(f"{content} is a review of another bundle.")
         if signed.folder != folder:
             raise NotVerified(f"{content} belongs in {signed.folder}.")
+        _check_page(files, signed)
         reviews.append(signed)
     present = {signed.id for signed in reviews}
     for signed in reviews:
         if missing := sorted(set(signed.review.after) - present):
             raise NotVerified(f"reviews/{missing[0][:16]} was removed: {signed.folder} was signed after it.")
     return tuple(sorted(reviews, key=lambda signed: (len(signed.review.after), signed.review.created)))
+
+
+def _check_page(files: Mapping[str, bytes], signed: SignedReview) -> None:
+    name = f"{signed.folder}/{PAGE}"
+    if not signed.review.has_page:
+        if added := sorted(files.keys() & {name, f"{name}.sig"}):
+            raise NotVerified(f"{added[0]} was added: this review has no PDF.")
+        return
+    page, signature = _with_signature(files, name)
+    if sshsig.check(signature, page, sshsig.REVIEW_NAMESPACE, name) != signed.review.signer.fingerprint:
+        raise NotVerified(f"{name} is signed by another key than its review.")
+    if stamp_of(signed.content, "review").encode() not in page:
+        raise NotVerified(f"{name} was made from another review.")
+
+
+def _with_signature(files: Mapping[str, bytes], name: str) -> tuple[bytes, bytes]:
+    for needed in (name, f"{name}.sig"):
+        if needed not in files:
+            raise NotVerified(f"{needed} is missing.")
+    return files[name], files[f"{name}.sig"]

@@ -2,26 +2,43 @@
 
 import calendar
 import platform
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
+from itertools import combinations, product, starmap
 from pathlib import Path
+from typing import Any, TypeVar
 
 from auditbox import __version__
 from auditbox.errors import InputError
 from auditbox.evidence.base import Verdict
 from auditbox.evidence.declaration import Declaration
-from auditbox.evidence.ledger import PolicyName, RunStarted, Sealed, SplitMade
+from auditbox.evidence.ledger import Cut, PolicyName, Repaired, RoundsCut, RoundsRun, RunStarted, Sealed, SplitMade
 from auditbox.evidence.measurements import Measurements
-from auditbox.evidence.sealed import Engine, Evidence, LedgerPlace, Receipt, Sandbox
+from auditbox.evidence.repair import Repair
+from auditbox.evidence.sealed import (
+    AnyReceipt,
+    Commitment,
+    Engine,
+    Evidence,
+    LedgerPlace,
+    Receipt,
+    RehearsalReceipt,
+    Round,
+    Sandbox,
+)
 from auditbox.judging import Policy, judge
 from auditbox.seal import disk, history, sshsig
 from auditbox.seal.bundle import EVIDENCE, POLICY, RECEIPT, REPORT, SIGNATURE, SUMS, sums_of
+from auditbox.seal.disclosure import shown_with
 from auditbox.seal.documents import sha256
 from auditbox.seal.keys import SigningKey
 from auditbox.seal.ledger import LEDGER, Ledger
+from auditbox.seal.people import same_people
 from auditbox.seal.workspace import Workspace, now
+
+R = TypeVar("R", bound=AnyReceipt)
 
 _LIBRARIES = (
     *("cryptography", "duckdb", "numba", "numpy", "pandas", "pydantic"),
@@ -52,22 +69,69 @@ def require_one_meaning(ledger: Ledger, policy: PolicyName) -> None:
         )
 
 
-def start_run(workspace: Workspace, run: RunStarted) -> int:
+def start_run(workspace: Workspace, run: RunStarted, sketches: Sequence[str] = (), name: str | None = None) -> int:
+    """Enter an attempt. The `sketches` of its training data and the `name` of its release stay in the workspace."""
     with workspace.locked() as ledger:
         require_one_meaning(ledger, run.policy)
         if history.cuts_of(ledger, run.holdout, run.train):
             raise InputError("--train and --holdout are swapped: the split's receipt has them the other way round.")
-        return workspace.append(run)
+        _require_every_round(ledger, run)
+        if sketches:
+            run = run.model_copy(update={"same_people": _on_the_same_people(workspace, ledger, run, sketches)})
+            workspace.keep_sketches(run.data, sketches)
+        entry = workspace.append(run)
+        if name:
+            workspace.keep_name(entry, name)
+        return entry
+
+
+def _require_every_round(ledger: Ledger, run: RunStarted) -> None:
+    """Or the kind rounds could be picked."""
+    for (first, one), (second, other) in combinations(enumerate(run.rounds, 1), 2):
+        if one.train.same_as(other.train) or one.release.same_as(other.release):
+            raise InputError(f"Round {second} repeats round {first}; each needs its own people and a fresh release.")
+    trains = [each.train for each in run.rounds]
+    cuts = [cut for _, cut in ledger.events(RoundsCut) if any(a.same_as(b) for a, b in product(cut.trains, trains))]
+    if cuts and not any(history.same_files(cut.trains, trains) for cut in cuts):
+        raise InputError(
+            f"The rehearsal was cut into {len(cuts[-1].trains)} rounds, and these {len(trains)} are not all of them; "
+            "give every round, and no other."
+        )
+
+
+def _on_the_same_people(
+    workspace: Workspace, ledger: Ledger, run: RunStarted, sketches: Sequence[str]
+) -> tuple[int, ...]:
+    """One earlier run for each other training file that holds these people."""
+    others = {
+        other.train: n for n, other in ledger.events(RunStarted) if other.train and not other.train.same_as(run.train)
+    }
+    return tuple(
+        sorted(
+            n for data, n in others.items() if any(starmap(same_people, product(sketches, workspace.sketches(data))))
+        )
+    )
+
+
+def enter_rounds_run(workspace: Workspace, rounds: tuple[Round, ...]) -> None:
+    workspace.append(RoundsRun(rounds=rounds))
+
+
+def finish_repair(
+    workspace: Workspace, entry: int, verdict: Verdict, repaired: Commitment | None, repair: Repair | None
+) -> None:
+    workspace.append(Repaired(entry=entry, verdict=verdict, repaired=repaired, repair=repair))
 
 
 def seal_run(
     workspace: Workspace, key: SigningKey, run: Measured, policy: Policy, render: Callable[[Evidence], bytes], out: Path
 ) -> tuple[str, Evidence]:
     """Judge the run and write its bundle. Gives the bundle's id and its evidence."""
-    with workspace.locked() as ledger:
+    with workspace.locked() as whole:
+        ledger = shown_with(whole, run.entry)
         inputs, created = history.inputs_of(ledger, run.entry), now()
-        claimed = history.claimed_provenance(inputs, run.declared)
-        assessment = judge(run.measurements, run.declared, claimed, policy, run.sandbox_layers)
+        circumstances = history.circumstances_of(ledger, run.entry, run.declared, run.sandbox_layers)
+        assessment = judge(run.measurements, run.declared, circumstances, policy)
         if assessment.verdict != "exceeds":  # one that exceeds may be real data, near enough
             release = inputs.release.model_copy(update={"sha256": run.release_sha256})
             inputs = inputs.model_copy(update={"release": release})
@@ -97,21 +161,45 @@ def seal_split(
     out: Path,
 ) -> tuple[str, Receipt]:
     """Enter a split and write its receipt. `people` counts the training file's, then the holdout's."""
+    own = {"train_people": people[0], "holdout_people": people[1], "by_person": by_person}
+    return _seal_cut(workspace, key, split, Receipt, own, sandbox_layers, out)
+
+
+def seal_rounds(
+    workspace: Workspace,
+    key: SigningKey,
+    cut: RoundsCut,
+    people: int,
+    by_person: bool,
+    sandbox_layers: tuple[str, ...],
+    out: Path,
+) -> tuple[str, RehearsalReceipt]:
+    """Enter the rounds of a rehearsal and write their one receipt."""
+    return _seal_cut(
+        workspace, key, cut, RehearsalReceipt, {"people": people, "by_person": by_person}, sandbox_layers, out
+    )
+
+
+def _seal_cut(
+    workspace: Workspace,
+    key: SigningKey,
+    cut: Cut,
+    kind: type[R],
+    own: Mapping[str, Any],
+    layers: tuple[str, ...],
+    out: Path,
+) -> tuple[str, R]:
     with workspace.locked() as before:
-        entry = workspace.append(split)
-        ledger = workspace.ledger()
-        receipt = Receipt(
+        entry = workspace.append(cut)
+        ledger = shown_with(workspace.ledger(), entry)
+        receipt = kind(
+            **{name: value for name, value in cut if name != "kind"},
+            **own,
             created=now(),
             engine=engine(),
             signer=key.signer,
-            table=split.table,
-            train=split.train,
-            holdout=split.holdout,
-            train_people=people[0],
-            holdout_people=people[1],
-            by_person=by_person,
-            other_splits=history.splits_of(before, split.table),
-            sandbox=Sandbox(layers=sandbox_layers),
+            other_splits=history.splits_of(before, cut),
+            sandbox=Sandbox(layers=layers),
             ledger=LedgerPlace(entry=entry, head=ledger.head),
         )
         receipt_id = _seal(workspace, key, {RECEIPT: receipt.to_bytes(), LEDGER: ledger.content}, entry, None, out)

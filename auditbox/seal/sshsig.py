@@ -7,6 +7,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from auditbox.errors import NotVerified
+from auditbox.seal.documents import line_ends_changed, require_unchanged
 
 EVIDENCE_NAMESPACE = "auditbox-evidence-v1"
 REVIEW_NAMESPACE = "auditbox-review-v1"
@@ -23,6 +24,14 @@ def key_blob(key: Ed25519PublicKey) -> bytes:
     return _pack(_KEY_TYPE, key.public_bytes_raw())
 
 
+def bare_key(blob: bytes) -> bytes:
+    """The key that an Ed25519 certificate certifies, which follows its type and a nonce. Any other key as it is."""
+    kind, _nonce, key = _unpack(blob, 3)
+    if kind != _KEY_TYPE + b"-cert-v01@openssh.com":
+        return blob
+    return key_blob(Ed25519PublicKey.from_public_bytes(key))
+
+
 def fingerprint(blob: bytes) -> str:
     """What `ssh-keygen -l` prints for a key."""
     return "SHA256:" + base64.b64encode(hashlib.sha256(blob).digest()).decode().rstrip("=")
@@ -35,6 +44,8 @@ def sign(key: Ed25519PrivateKey, message: bytes, namespace: str) -> bytes:
 
 def check(armoured: bytes, message: bytes, namespace: str, name: str) -> str:
     """The fingerprint of the key that signed `message`, the file `name`. Whether to trust it is another question."""
+    if b"\r\n" in armoured:
+        raise line_ends_changed(f"{name}.sig")
     try:
         key, signed_for, hash_name, signature = _parse(armoured)
     except ValueError:
@@ -42,10 +53,15 @@ def check(armoured: bytes, message: bytes, namespace: str, name: str) -> str:
     if signed_for != namespace.encode():
         got = signed_for[:60].decode(errors="replace")
         raise NotVerified(f"{name}.sig has the wrong namespace: expected {namespace!r}, got {got!r}.")
-    try:
-        key.verify(signature, _signed_data(message, signed_for, hash_name))
-    except InvalidSignature:
-        raise NotVerified(f"{name}.sig is not a signature of {name}: one of the two was changed.") from None
+
+    def signs(content: bytes) -> bool:
+        try:
+            key.verify(signature, _signed_data(content, signed_for, hash_name))
+        except InvalidSignature:
+            return False
+        return True
+
+    require_unchanged(message, signs, name, f"{name}.sig is not a signature of {name}: one of the two was changed.")
     return fingerprint(key_blob(key))
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from auditbox.errors import InputError, NotVerified
 from auditbox.evidence.sealed import Signer
 from auditbox.seal.disk import read_small
-from auditbox.seal.sshsig import fingerprint
+from auditbox.seal.sshsig import bare_key, fingerprint
 
-_KEY = r"(?P<type>(?:ssh|ecdsa|sk)-[\w@.-]+)[ \t]+(?P<key>[A-Za-z0-9+/]+={0,2})(?:[ \t].*)?"
+_KEY = r"(?P<type>(?:ssh|ecdsa|sk)-[\w@.-]+)[ \t]+(?P<key>[A-Za-z0-9+/]+={0,2})(?:[ \t\r].*)?"
 _OPTION = r'(?i:cert-authority|(namespaces|valid-after|valid-before)="([^"]*)")'
 _SIGNER_LINE = re.compile(rf'(?P<who>"[^"]*"|[^\s"]+)[ \t]+(?:(?P<options>{_OPTION}(?:,{_OPTION})*)[ \t]+)?{_KEY}')
 _KEY_LINE = re.compile(_KEY)
@@ -83,7 +83,10 @@ def parse_signers(source: bytes, name: str) -> tuple[Allowed, ...]:
 
 
 def parse_revoked(source: bytes, name: str) -> frozenset[str]:
-    """A line that cannot be read is an error, because passing over it would trust the key that it revokes."""
+    """A line that cannot be read is an error, because passing over it would trust the key that it revokes.
+
+    A certificate revokes the key that it certifies.
+    """
     if source.startswith(b"SSHKRL"):
         raise InputError(f"{name} is a binary revocation list; give the revoked public keys as text, one a line.")
     revoked = set()
@@ -92,18 +95,23 @@ def parse_revoked(source: bytes, name: str) -> frozenset[str]:
             if FINGERPRINT.fullmatch(line):
                 revoked.add(line)
             else:
-                revoked.add(_fingerprint(_KEY_LINE.fullmatch(line) or _SIGNER_LINE.fullmatch(line)))
+                revoked.add(fingerprint(bare_key(_blob(_KEY_LINE.fullmatch(line) or _SIGNER_LINE.fullmatch(line)))))
         except ValueError:
             raise InputError(f"{name}, line {number}: expected a public key or its SHA256: fingerprint.") from None
     return frozenset(revoked)
 
 
-def _lines(source: bytes, name: str) -> Iterator[tuple[int, str]]:
+def lines_of(source: bytes, name: str) -> list[str]:
+    """Only a line feed ends a line. To OpenSSH, a key after any other break is still part of a comment."""
     try:
         text = source.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{name} is not UTF-8 text; save it again as UTF-8.") from None
-    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+    return [line.strip(" \t\r") for line in text.removesuffix("\n").split("\n")] if text else []
+
+
+def _lines(source: bytes, name: str) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(lines_of(source, name), 1):
         if line and not line.startswith("#"):
             yield number, line
 
@@ -119,7 +127,7 @@ def _allowed(line: str) -> Allowed:
     return Allowed(
         line=line,
         principals=found["who"].strip('"'),
-        fingerprint=_fingerprint(found),
+        fingerprint=fingerprint(_blob(found)),
         public_key=f"{found['type']} {found['key']}",
         authority="" in options,
         namespaces=options.get("namespaces", "*"),
@@ -128,13 +136,13 @@ def _allowed(line: str) -> Allowed:
     )
 
 
-def _fingerprint(found: re.Match[str] | None) -> str:
+def _blob(found: re.Match[str] | None) -> bytes:
     if not found:
         raise ValueError("no key")
     blob, kind = base64.b64decode(found["key"], validate=True), found["type"].encode()
     if not blob[4:].startswith(kind) or (kind == b"ssh-ed25519" and len(blob) != 4 + len(kind) + 4 + 32):
         raise ValueError("the key is cut short, or is not of its stated type")
-    return fingerprint(blob)
+    return blob
 
 
 def _moment(text: str | None) -> datetime | None:

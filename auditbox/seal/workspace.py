@@ -4,17 +4,17 @@ import hmac
 import json
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
-from auditbox.errors import InputError
-from auditbox.evidence.ledger import Event, KeyAdopted
+from auditbox.errors import InputError, NotVerified
+from auditbox.evidence.ledger import Event, KeyAdopted, Withheld
 from auditbox.evidence.plan import Plan
-from auditbox.evidence.sealed import Document, Signer
+from auditbox.evidence.sealed import Commitment, Document, Signer
 from auditbox.seal import disk
 from auditbox.seal.documents import parse_document, sha256
 from auditbox.seal.keys import SigningKey, unlock
@@ -25,9 +25,14 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 SIGNERS, REVOKED = "allowed_signers", "revoked_keys"
-_MARK, _SECRET, _KEYS, _PLANS, _RECEIPTS = "workspace.json", "secret", "keys", "plans", "receipts"
-_PARTS = (_MARK, _SECRET, _KEYS, _PLANS, _RECEIPTS, SIGNERS, REVOKED, LEDGER)
+_MARK, _SECRET, _KEYS = "workspace.json", "secret", "keys"
+_SHELVES = _PLANS, _RECEIPTS, _NAMES, _SKETCHES, _SIDES = "plans", "receipts", "names", "sketches", "sides"
+_PARTS = (_MARK, _SECRET, _KEYS, *_SHELVES, SIGNERS, REVOKED, LEDGER)
 _SECRET_BYTES = 32
+
+
+class _Mark(Document):
+    schema_version: Literal[1] = 1
 
 
 def now() -> datetime:
@@ -38,7 +43,7 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         if not (folder / _MARK).is_file():
             raise InputError("There is no workspace there; make one with `auditbox init`, or give --workspace.")
-        parse_document((folder / _MARK).read_bytes(), Document, f"The workspace's {_MARK}")
+        parse_document((folder / _MARK).read_bytes(), _Mark, f"The workspace's {_MARK}")
         self.folder = folder
         self._secret = (folder / _SECRET).read_bytes()
         if len(self._secret) != _SECRET_BYTES:
@@ -60,7 +65,7 @@ class Workspace:
             disk.write_new(folder / SIGNERS, f"{key.signers_line}\n".encode())
             disk.write_new(folder / REVOKED, b"")
             disk.write_new(folder / LEDGER, Ledger().appended(KeyAdopted(signer=key.signer), now()).content)
-            disk.replace(folder / _MARK, Document().to_bytes())
+            disk.replace(folder / _MARK, _Mark().to_bytes())
         except BaseException:
             shutil.rmtree(folder / _KEYS)
             for name in _PARTS:
@@ -69,7 +74,17 @@ class Workspace:
         return cls(folder)
 
     def ledger(self) -> Ledger:
-        return Ledger.parse((self.folder / LEDGER).read_bytes(), f"The workspace's {LEDGER}")
+        name, content = f"The workspace's {LEDGER}", (self.folder / LEDGER).read_bytes()
+        if cut := content.rpartition(b"\n")[2]:
+            whole = content.count(b"\n")
+            mend = "end that line with a line feed" if _is_json(cut) else "delete that line, which loses its entry"
+            raise NotVerified(
+                f"{name} is cut short in line {whole + 1}. Restore it from a backup; or keep a copy, and {mend}."
+            )
+        ledger = Ledger.parse(content, name)
+        if any(ledger.events(Withheld)):
+            raise NotVerified(f"{name} has withheld entries, so it is a bundle's; restore the workspace's own.")
+        return ledger
 
     @contextmanager
     def locked(self) -> Iterator[Ledger]:
@@ -135,6 +150,34 @@ class Workspace:
         kept = self._kept(_RECEIPTS, receipt)
         return Path(json.loads(kept)) if kept else None
 
+    def keep_name(self, entry: int, name: str) -> None:
+        """What `log` calls a run's release. A file's name can be personal, so the ledger does not hold it."""
+        self._keep(_NAMES, str(entry), json.dumps(name).encode())
+
+    def name(self, entry: int) -> str | None:
+        kept = self._kept(_NAMES, str(entry))
+        return str(json.loads(kept)) if kept else None
+
+    def keep_sketches(self, data: Commitment, sketches: Sequence[str]) -> None:
+        self._keep(_SKETCHES, data.key, "\n".join(sketches).encode())
+
+    def sketches(self, data: Commitment) -> list[str]:
+        """None were kept for a run of version 0.1.0."""
+        return (self._kept(_SKETCHES, data.key) or b"").decode().splitlines()
+
+    def keep_sides(self, text: str) -> None:
+        """Who went where in a split, so that a later one can keep them there."""
+        with self._lock:
+            last = max((int(path.name) for path in self._sides()), default=0)
+            self._keep(_SIDES, f"{last + 1:06}", text.encode())
+
+    def sides(self) -> list[str]:
+        """Oldest first."""
+        return [path.read_bytes().decode() for path in self._sides()]
+
+    def _sides(self) -> list[Path]:
+        return sorted((self.folder / _SIDES).glob("[0-9]" * 6))
+
     @cached_property
     def _lock(self) -> "BaseFileLock":
         from filelock import FileLock  # slow to import, and needed only to write
@@ -152,6 +195,14 @@ class Workspace:
     def _kept(self, shelf: str, name: str) -> bytes | None:
         path = self.folder / shelf / Path(name).name
         return path.read_bytes() if path.is_file() else None
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _key_file(folder: Path, signer: Signer) -> Path:

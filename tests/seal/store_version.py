@@ -15,7 +15,6 @@ from tests.cli.office import auditbox
 
 STORED = Path(__file__).with_name("stored")
 COLUMNS = ["age", "sex", "district", "admitted", "diagnosis"]
-BEFORE_GENERATION = ()
 
 
 def run(*arguments):
@@ -59,7 +58,7 @@ def store_verdicts(folder, scratch):
 
     for name, people, seed in (("real", 3000, 3), ("release", 1500, 4), ("others", 200, 5), ("alone", 200, 6)):
         patients(people, seed)[COLUMNS].to_csv(scratch / f"{name}.csv", index=False)
-    run("split", scratch / "real.csv", *here, "--holdout-size", 1500, "--out", scratch, *BEFORE_GENERATION)
+    run("split", scratch / "real.csv", *here, "--holdout-size", 1500, "--out", scratch, "--before-generation")
     run("sign", scratch / "receipt", *there, *signers, "--comment", "Seen before generation.")
     shutil.copytree(scratch / "receipt", folder / "receipt")
     for name, source in (("copy", "train"), ("others-copy", "others")):

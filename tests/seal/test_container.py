@@ -24,9 +24,41 @@ def test_a_zip_verifies_however_it_was_packed(office, bundle, prefix):
 
 
 def test_the_litter_of_operating_systems_is_passed_over(office, bundle):
-    for name in (".DS_Store", "Thumbs.db", "desktop.ini", "._report.pdf"):
+    for name in (
+        ".DS_Store",
+        "Thumbs.db",
+        "desktop.ini",
+        "._report.pdf",
+        "report.pdf:Zone.Identifier",
+        "policy.toml\uf03aZone.Identifier",
+    ):
         (bundle / name).write_text("x")
+    assert office.verify(zipped(bundle)).exit_code == 0
+    (bundle / "System Volume Information").mkdir()
+    (bundle / "System Volume Information" / "IndexerVolumeGuid").write_text("x")
     assert office.verify(bundle).exit_code == 0
+
+
+def test_a_bundle_is_found_a_folder_down_and_what_came_with_it_is_named(office, bundle, tmp_path):
+    outer = tmp_path / "unpacked"
+    shutil.copytree(bundle, outer / "bundle")
+    result = office.verify(outer)
+    assert (result.exit_code, "The bundle is in bundle/." in result.stdout, "WARNING" in result.stdout) == (
+        0,
+        True,
+        False,
+    )
+    (outer / "cover note.txt").write_text("Please find attached.")
+    for given in (outer, zipped(bundle, "bundle/", [("cover note.txt", "x")])):
+        result = office.verify(given)
+        assert (result.exit_code, "neither signed nor checked: cover note.txt" in result.stdout) == (0, True)
+
+
+def test_nothing_beside_a_bundle_may_pass_for_part_of_it(office, bundle, tmp_path):
+    result = office.verify(zipped(bundle, "bundle/", [("Report.pdf", "x")]))
+    assert (result.exit_code, "could be taken for part of it" in result.stdout) == (12, True)
+    result = office.verify(tmp_path)
+    assert (result.exit_code, "several bundles" in result.stdout) == (12, True)
 
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")

@@ -3,10 +3,12 @@ from datetime import date
 
 import pytest
 
+from auditbox.controls.hospital import patients
 from auditbox.errors import InputError
 from auditbox.judging import load_policy, parse_policy
 from auditbox.seal.countersign import enter_witnesses
-from auditbox.seal.sealing import months_after
+from auditbox.seal.sealing import months_after, start_run
+from tests.data.test_sketch import PEOPLE, sketch_of
 
 
 def provenance(office, out, **run):
@@ -82,3 +84,17 @@ def test_one_policy_id_and_version_cannot_have_two_contents(office):
 def test_a_review_falls_due_on_a_day_that_exists():
     assert months_after(date(2027, 8, 31), 6) == date(2028, 2, 29)
     assert months_after(date(2027, 12, 15), 12) == date(2028, 12, 15)
+
+
+def test_attempts_are_counted_by_the_people_and_the_bundle_holds_nothing_of_them(office, tmp_path):
+    def start(name, people):
+        return start_run(office.workspace, office.run_of(release=name, train=name), [sketch_of(people)], f"{name}.csv")
+
+    office.start(release="old", train="everyone")  # with no sketch, as 0.1.0 left it
+    start("everyone", PEOPLE)
+    start("others", patients(1000, seed=2))
+    bundle = office.seal(tmp_path / "bundle", entry=start("fewer", PEOPLE[9:].drop(columns="age")))
+    assert office.verify(bundle).exit_code == 0
+    assert (office.evidence.attempt.number, office.evidence.attempt.other_runs) == (3, 1)
+    assert not [path for path in bundle.iterdir() if b'"pairs"' in path.read_bytes() or b".csv" in path.read_bytes()]
+    assert "fewer.csv" in office("log").stdout

@@ -82,3 +82,30 @@ def test_openssh_honours_our_list_of_revoked_keys(office, bundle, tmp_path):
     office("key", "revoke", office.key.signer.fingerprint)
     assert not stock_accepts(bundle, earlier, "-r", revoked)
     assert not stock_accepts(bundle, office.signers)
+
+
+@pytest.mark.parametrize("gap", ["\r", "\u2028", "\x0b", "\x85"])
+def test_a_key_inside_a_comment_is_not_trusted_nor_made_so_by_a_change_of_keys(office, colleague, bundle, gap):
+    office.signers.write_bytes(f"# left in March{gap}{office.key.signers_line}\n".encode())
+    assert not stock_accepts(bundle, office.signers)
+    assert office.verify(bundle).exit_code == 12
+    assert office("key", "trust", colleague.signers).exit_code == 0
+    assert office.verify(bundle).exit_code == 12
+
+
+def test_a_certificate_revokes_its_key_and_does_not_allow_it(office, bundle, tmp_path):
+    keygen("-t", "ed25519", "-N", "", "-f", tmp_path / "authority")
+    (tmp_path / "id.pub").write_text(office.key.signers_line.partition(" ")[2])
+    keygen("-s", tmp_path / "authority", "-I", "dpo", tmp_path / "id.pub")
+    certificate = tmp_path / "id-cert.pub"
+    assert not stock_accepts(bundle, office.signers, "-r", certificate)
+    assert "is revoked" in office.verify(bundle, "--revoked", certificate).stdout
+    office.signers.write_text(f"dpo@example.org {certificate.read_text()}")
+    assert not stock_accepts(bundle, office.signers)
+    assert office.verify(bundle).exit_code == 12
+
+
+def test_files_of_keys_may_have_windows_line_ends(office, bundle):
+    office.signers.write_bytes(f"# ours\r\n{office.key.signers_line}\r\n".encode())
+    assert stock_accepts(bundle, office.signers)
+    assert office.verify(bundle).exit_code == 0

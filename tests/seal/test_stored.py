@@ -1,6 +1,9 @@
 """What each released version wrote, which this one must still open."""
 
+import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -8,7 +11,7 @@ from auditbox import __version__
 from auditbox.evidence.plan import load_plan
 from auditbox.judging import load_policy
 from auditbox.seal.workspace import Workspace
-from tests.cli.office import auditbox, evidence_of
+from tests.cli.office import PASSPHRASE, auditbox, edited, evidence_of, forge
 from tests.seal.store_version import STORED
 
 each_version = pytest.mark.parametrize("stored", sorted(STORED.glob("[0-9]*")), ids=lambda folder: folder.name)
@@ -47,3 +50,108 @@ def test_a_stored_workspace_carries_on_and_still_knows_its_split(stored, tmp_pat
     verified = auditbox("verify", out, "--signers", workspace / "allowed_signers", "--after", stored / "bundle")
     assert verified.exit_code == 0, verified.output
     assert (evidence_of(out)["holdout"]["claimed"], evidence_of(out)["attempt"]["number"]) == ("witnessed", 3)
+
+
+def signers_of(stored):
+    return "--signers", stored / "verdicts" / "workspace" / "allowed_signers"
+
+
+@each_version
+def test_stored_bundles_of_every_verdict_and_regime_verify_each_after_the_last(stored):
+    earlier, found = "receipt", []
+    for name in ("exceeds", "naive-exceeds", "release-alone", "within-limits"):
+        after = ("--after", stored / "verdicts" / earlier)
+        answer = json.loads(
+            auditbox("verify", stored / "verdicts" / name, *signers_of(stored), *after, "--json").stdout
+        )
+        assert answer["verified"], answer["reason"]
+        found.append((answer["verdict"], evidence_of(stored / "verdicts" / name)["regime"], len(answer["reviews"])))
+        earlier = name
+    assert found == [
+        ("exceeds", "residual", 1),
+        ("exceeds", "naive", 0),
+        ("inconclusive", "synthetic_only", 0),
+        ("within_limits", "residual", 2),
+    ]
+
+
+@pytest.mark.parametrize("stored", sorted(STORED.glob("*/procedures")), ids=lambda folder: folder.parent.name)
+def test_stored_rehearsals_and_repairs_verify(stored):
+    signers = ("--signers", stored / "workspace" / "allowed_signers")
+    for name in ("rounds-receipt", "rehearsed", "repaired"):
+        result = auditbox("verify", stored / name, *signers)
+        assert result.exit_code == 0, result.output
+    assert evidence_of(stored / "rehearsed")["circumstances"]["rounds_run_here"]
+    assert evidence_of(stored / "repaired")["circumstances"]["repair"]
+    assert evidence_of(stored / "repaired")["inputs"]["also_released"]
+
+
+FIRST = STORED / "0.1.0" / "verdicts"
+
+
+@pytest.fixture(scope="module")
+def first_key():
+    return Workspace(FIRST / "workspace").unlock(PASSPHRASE)
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "value"),
+    [
+        ("exceeds", "verdict", "within_limits"),
+        ("exceeds", "findings.membership.drivers", ["sex"]),
+        ("exceeds", "findings.membership.exceeded", []),
+        ("exceeds", "findings.copies.tripped", []),
+        ("within-limits", "notices", []),
+        ("within-limits", "policy.rules", []),
+        ("within-limits", "policy.description", "For publication."),
+        ("within-limits", "findings.linkability.planted_leak_fired", False),
+        ("within-limits", "findings.linkability.limit", 0.5),
+        ("within-limits", "smallest_leak_caught", 0.0001),
+        ("within-limits", "findings.luck", {"outcome": "within_limit", "label": "", "risk": None, "limit": None}),
+    ],
+)
+def test_any_part_of_an_old_decision_that_was_edited_and_signed_again_is_named(first_key, tmp_path, name, path, value):
+    bundle = shutil.copytree(FIRST / name, tmp_path / "bundle", ignore=shutil.ignore_patterns("reviews"))
+    forge(bundle, first_key, edited(bundle, {}))
+    assert auditbox("verify", bundle, *signers_of(FIRST.parent)).exit_code == 0
+    forge(bundle, first_key, edited(bundle, {path: value}))
+    result = auditbox("verify", bundle, *signers_of(FIRST.parent))
+    assert (result.exit_code, path in result.stdout.splitlines()[-1]) == (12, True)
+
+
+def test_an_old_bundle_is_verified_without_todays_models_or_rules():
+    script = """
+import sys
+import auditbox.seal.verifier
+from auditbox.cli import cli
+from auditbox.evidence.measurements import Measurements
+from auditbox.evidence.sealed import Evidence
+Measurements.model_validate = Evidence.model_validate_json = sys.modules["auditbox.judging.ruleset2"] = None
+cli(sys.argv[1:])
+"""
+    command = [sys.executable, "-c", script, "verify", FIRST / "within-limits", *signers_of(FIRST.parent)]
+    assert "by ruleset 1" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def test_a_ledger_that_began_in_version_1_withholds_its_runs_on_other_data(first_key, tmp_path):
+    workspace, out = shutil.copytree(FIRST / "workspace", tmp_path / "W"), tmp_path / "next"
+    head = json.loads(auditbox("log", "--workspace", workspace, "--json").stdout)["head"]
+    files = [part for name in ("train", "holdout") for part in (f"--{name}", FIRST / f"{name}.csv.gz")]
+    auditbox("run", "--workspace", workspace, *files, "--synthetic", FIRST / "release.csv.gz", "--out", out)
+    evidence = evidence_of(out)
+    assert (evidence["attempt"]["number"], evidence["attempt"]["other_runs"]) == (3, 2)
+    assert (evidence["holdout"]["claimed"], evidence["circumstances"]["before_generation"]) == ("witnessed", False)
+    for earlier in ("receipt", "exceeds", "naive-exceeds", "release-alone", "within-limits"):
+        result = auditbox("verify", out, *signers_of(FIRST.parent), "--after", FIRST / earlier, "--head", head)
+        assert result.exit_code == 0, result.output
+    shown = (out / "ledger.jsonl").read_text()
+    for other in ("naive-exceeds", "release-alone"):
+        assert evidence_of(FIRST / other)["inputs"]["release"]["content_hmac"] not in shown
+    assert "public-release" not in shown
+
+
+def test_reproducing_an_old_bundle_names_the_version_that_it_needs():
+    files = [part for name in ("train", "holdout") for part in (f"--{name}", FIRST / f"{name}.csv.gz")]
+    files += ["--synthetic", FIRST / "release.csv.gz"]
+    result = auditbox("reproduce", FIRST / "within-limits", "--workspace", FIRST / "workspace", *files)
+    assert (result.exit_code, "install auditbox 0.1.0" in result.stderr) == (2, True)

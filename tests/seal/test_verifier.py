@@ -9,6 +9,8 @@ import pytest
 
 from auditbox.judging import load_policy, parse_policy
 from auditbox.seal.container import read_files
+from auditbox.seal.disk import file_sha256
+from auditbox.seal.documents import sha256
 from auditbox.seal.ledger import Ledger
 from auditbox.seal.verifier import verify
 from tests.cli.office import Office, auditbox, edited, forge, key_of, resign
@@ -153,6 +155,16 @@ def test_a_fork_is_shown_by_an_earlier_bundle_or_a_noted_head(office, bundle, tm
         ({"findings.singling_out.risk.high": 0.01}, "findings.singling_out.risk.high"),
         ({"findings.singling_out.risk": None}, "findings.singling_out.risk"),
         ({"findings.membership.auc.estimate": 0.5}, "findings.membership.auc"),
+        ({"findings.membership.drivers": ["other"]}, "findings.membership.drivers"),
+        ({"findings.copies.planted_leak_fired": False}, "planted_leak_fired"),
+        ({"notices": []}, "notices"),
+        ({"smallest_leak_caught": 0.0001}, "smallest_leak_caught"),
+        ({"policy.rules": []}, "policy.rules"),
+        ({"circumstances.before_generation": True}, "the circumstances"),
+        ({"circumstances.rounds_run_here": True}, "the circumstances"),
+        ({"circumstances.sandbox_layers": None}, "the circumstances"),
+        ({"ruleset": 1}, "the version that made it"),
+        ({"ruleset": 99}, "use a later auditbox"),
         ({"regime": "naive"}, "regime"),
         ({"holdout.provenance": "witnessed"}, "holdout.provenance"),
         ({"holdout.provenance": "recorded", "holdout.claimed": "recorded"}, "provenance"),
@@ -163,7 +175,7 @@ def test_a_fork_is_shown_by_an_earlier_bundle_or_a_noted_head(office, bundle, tm
         ({"policy.id": "public-release"}, "the policy"),
         ({"review_by": "2999-01-01"}, "review date"),
         ({"signer.identity": "director@example.org"}, "another name"),
-        ({"schema_version": 2, "novelty": 1}, "newer schema"),
+        ({"schema_version": 3, "novelty": 1}, "newer schema"),
         ({"schema_version": True}, "no schema version"),
         ({"approved": True}, "does not follow its schema"),
         ({"smallest_leak_caught": "0.1"}, "does not follow its schema"),
@@ -212,6 +224,40 @@ def test_an_overdue_review_is_a_warning(office, bundle):
     verification = verify(lambda: read_files(bundle), later)
     assert verification.problem is None
     assert [check.name for check in verification.checks if check.status == "warning"] == ["review_date"]
+
+
+def test_evidence_dated_in_the_future_is_a_warning(office, bundle):
+    earlier = replace(office.workspace.trust(), now=datetime(2020, 1, 1, tzinfo=UTC))
+    verification = verify(lambda: read_files(bundle), earlier)
+    assert verification.problem is None
+    assert ["dated in the future" in check.detail for check in verification.checks if check.status == "warning"] == [
+        True
+    ]
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if name != "report.pdf"])
+def test_changed_line_ends_are_named_as_the_cause(office, bundle, name):
+    (bundle / name).write_bytes((bundle / name).read_bytes().replace(b"\n", b"\r\n"))
+    refused(office.verify(bundle), f"The line ends of {name} were changed")
+
+
+def test_a_built_in_policy_verifies_with_other_line_ends_and_an_unknown_version_is_a_warning(office, tmp_path):
+    source = load_policy().source
+    assert (
+        office.verify(office.seal(tmp_path / "a", policy=parse_policy(source.replace(b"\n", b"\r\n")))).exit_code == 0
+    )
+    unknown = parse_policy(source.replace(b'version = "', b'version = "9'))
+    assert (
+        "no version of it that this auditbox knows" in office.verify(office.seal(tmp_path / "b", policy=unknown)).stdout
+    )
+
+
+def test_a_folder_is_matched_to_a_release_of_linked_tables(tmp_path):
+    for name in ("people.csv", "visits.csv"):
+        (tmp_path / name).write_text(name)
+    listing = subprocess.run(["sha256sum", "people.csv", "visits.csv"], cwd=tmp_path, capture_output=True, check=True)
+    (tmp_path / ".DS_Store").touch()
+    assert file_sha256(tmp_path) == sha256(listing.stdout)
 
 
 def test_verify_loads_no_analysis_library(office, bundle):

@@ -1,0 +1,70 @@
+"""What `evidence.json` says in every version: enough to verify, review and compare it without today's models."""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict
+
+from auditbox.evidence.base import Interval, Model, Outcome, Regime, Verdict
+from auditbox.evidence.sealed import Envelope
+
+
+class _Part(Model):
+    model_config = ConfigDict(extra="ignore")
+
+
+class FindingGist(_Part):
+    outcome: Outcome
+    label: str
+    risk: Interval | None
+    limit: float | None
+
+
+class _Holdout(_Part):
+    provenance: str
+    claimed: str
+
+
+class _Policy(_Part):
+    id: str
+    version: str
+    sha256: str
+    review_months: int
+
+
+class _Declared(_Part):
+    release: str | None
+    purpose: str | None
+    recipient: str | None
+    holdout_statement: str | None
+
+
+class _Usefulness(_Part):
+    accuracy: float
+    real_sample_accuracy: float
+
+
+class Synopsis(Envelope):
+    model_config = ConfigDict(extra="ignore")
+
+    schema_version: Literal[1, 2]
+    ruleset: int = 1
+    verdict: Verdict
+    summary: str
+    regime: Regime
+    holdout: _Holdout
+    findings: dict[str, FindingGist]
+    policy: _Policy
+    declared: _Declared
+    usefulness: _Usefulness | None = None
+
+
+class Version1(Synopsis):
+    """The rest is left as JSON, for ruleset 1 to read."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    ruleset: Literal[1] = 1
+    usefulness: None = None
+    notices: Any
+    smallest_leak_caught: Any
+    measurements: Any
