@@ -24,7 +24,7 @@ _ROWS_A_BUCKET = 4
 
 def sketch(columns: Sequence[Cells]) -> str:
     """Of the training file's columns, in any order. Stored sketches are compared with it, so the hashes are fixed."""
-    filled = [cells for cells in columns if cells.distinct]
+    filled = [cells for cells in columns if cells.distinct and not _is_assigned(cells)]
     rows = len(filled[0].codes) if filled else 0
     hashed = [(_value_hashes(cells), cells) for cells in sorted(filled, key=lambda cells: -cells.distinct)]
     whole = np.zeros(rows, np.uint16)
@@ -32,17 +32,10 @@ def sketch(columns: Sequence[Cells]) -> str:
         whole += hashes.take(cells.codes)
     # By their commonest value's hash, so that a table with fewer columns chooses much the same ones.
     others = sorted(hashed[_RICHEST:], key=lambda each: int(each[0][1 + each[1].counts[1:].argmax()]))
-    chosen = [
-        (hashes.astype(np.uint8).take(cells.codes), _is_designed(cells))
-        for hashes, cells in hashed[:_RICHEST] + others[:_OTHERS]
-    ]
+    chosen = [hashes.astype(np.uint8).take(cells.codes) for hashes, cells in hashed[:_RICHEST] + others[:_OTHERS]]
     row_buckets = min(_MOST_ROW_BUCKETS, 1 << max(0, (rows // _ROWS_A_BUCKET).bit_length() - 1))
-    pairs = {
-        f"{first} {second}": _counts(one + other, _BUCKETS)
-        for (first, (one, designed)), (second, (other, also_designed)) in combinations(enumerate(chosen), 2)
-        if not (designed and also_designed)
-    }
-    singles = [_counts(hashes, _BUCKETS) for hashes, _ in chosen]
+    pairs = {f"{a} {b}": _counts(chosen[a] + chosen[b], _BUCKETS) for a, b in combinations(range(len(chosen)), 2)}
+    singles = [_counts(hashes, _BUCKETS) for hashes in chosen]
     return json.dumps({"rows": _counts(whole, row_buckets), "columns": singles, "pairs": pairs}, separators=(",", ":"))
 
 
@@ -53,12 +46,12 @@ def _value_hashes(cells: Cells) -> NDArray[np.uint16]:
     return scrambled(values).astype(np.uint16)
 
 
-def _is_designed(cells: Cells) -> bool:
-    """Row numbers, or arms and visits of equal size: two studies of different people can agree on these exactly."""
+def _is_assigned(cells: Cells) -> bool:
+    """Serial numbers, or arms and visits of equal size: two studies of different people can agree on these exactly."""
     counts = cells.counts[1:]
-    if np.ptp(counts) > 1:
-        return False
-    return bool(counts.min() > 1 or (len(cells.numbers) > 1 and (np.diff(cells.numbers) == 1).all()))
+    if counts.max() == 1:
+        return bool((cells.numbers == np.floor(cells.numbers)).all())
+    return bool(counts.min() > 1 and np.ptp(counts) <= 1)
 
 
 def _counts(hashes: NDArray[np.uint8] | NDArray[np.uint16], buckets: int) -> list[int]:

@@ -60,4 +60,4 @@ def test_two_trials_of_one_design_are_not_the_same_people():
 def test_a_sketch_holds_counts_only_and_its_hashes_are_fixed():
     assert json.loads(sketch_of(PEOPLE)).keys() == {"rows", "columns", "pairs"}
     stored = json.loads(sketch_of(pd.DataFrame({"a": [1.5, 2.0, np.nan], "b": ["x", "x", "y"]})))
-    assert [np.flatnonzero(counts).tolist() for counts in stored["columns"]] == []
+    assert [np.flatnonzero(counts).tolist() for counts in stored["columns"]] == [[69, 101, 104], [37, 112]]

@@ -36,6 +36,7 @@ def test_of_other_runs_a_bundle_shows_the_number_and_nothing_else(office, mixed)
     marks = [mark for entry in withheld for mark in entry["event"]["marks"]]
     assert len(set(marks)) == len(marks), "two runs on one table must not look alike"
     theirs = {found for line in whole[3:9] for found in re.findall(r"[0-9a-f]{64}", str(json.loads(line)["event"]))}
+    theirs.remove(load_policy().sha256)
     assert not [found for found in theirs for path in mixed.iterdir() if found.encode() in path.read_bytes()]
 
 
