@@ -1,9 +1,10 @@
-"""What `repair` did to a release, and what that cost. The ledger holds it, so it names no column."""
+"""What `repair` did to a release, and what that cost."""
 
 from typing import Literal
 
-from auditbox.evidence.base import Figure, Model, Verdict
+from auditbox.evidence.base import Figure, Model, Reason, Verdict
 from auditbox.evidence.measurements import Lean
+from auditbox.evidence.usefulness import Usefulness
 
 StepKind = Literal["identifiers", "grid", "pool", "redraw", "redeal", "fewer_rows", "drop"]
 
@@ -27,9 +28,31 @@ class Standing(Model):
 
 
 class Repair(Model):
+    """The ledger holds it, so it names no column."""
+
     steps: tuple[Step, ...]
+    every_column_redrawn: bool = False
+    """No row of the repaired release then stands for a row of the original."""
     before: Standing
     after: Standing
     recipes_tried: int
     lean: Lean | None
     """The original's. A repair wipes out part of the lean, so the audit of the repaired file takes this one."""
+
+
+class RepairResult(Model):
+    """What the operator is told. It is not stored."""
+
+    verdict: Verdict
+    """The original's."""
+    refusal: Reason | None = None
+    """Why nothing is written."""
+    repair: Repair | None = None
+    """None too for a release that needs none."""
+    changed: tuple[tuple[str, ...], ...] = ()
+    """The columns of each step."""
+    usefulness: tuple[Usefulness, Usefulness] | None = None
+    """Before and after."""
+    notes: tuple[Reason, ...] = ()
+    fingerprint: str | None = None
+    """Of the content that is written."""
