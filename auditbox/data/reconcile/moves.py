@@ -34,7 +34,9 @@ def undo_moves(fields: Sequence[Field], context: Callable[[Sequence[Field]], lis
     """`context` codes the table's attacked columns other than the given ones."""
     dates = [field for field in fields if field.kind == "date"]
     numbers = [field for field in fields if field.kind == "number"]
-    found = {f: ways for f, ways in zip(numbers, each(lambda f: _rounded(f) or _rescaled(f), numbers), strict=True) if ways}
+    found = {
+        f: ways for f, ways in zip(numbers, each(lambda f: _rounded(f) or _rescaled(f), numbers), strict=True) if ways
+    }
     steady = context([*dates, *found]) if dates or found else []
     keys = _keys(steady) if dates else []
     moved = each(lambda field: _moved(field, [*_gaps(field, dates), *keys]), dates)
@@ -51,7 +53,9 @@ def _rounded(field: Field) -> list[Way]:
 def _shortened(field: Field) -> list[Way]:
     release, note = field.cells["release"], "written less exactly in the release; the real values were treated likewise"
     ways = rounding.lost_digits(field.real, release, field.kind == "date")
-    return [Way(note, release.rewritten(numbers=way(release.numbers)), way) for way in ways]  # a few may have all digits
+    return [
+        Way(note, release.rewritten(numbers=way(release.numbers)), way) for way in ways
+    ]  # a few may have all digits
 
 
 def _rescaled(field: Field) -> list[Way]:

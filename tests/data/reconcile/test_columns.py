@@ -28,7 +28,9 @@ def test_renamed_columns_are_paired_by_their_contents(clinic, copied):
 
 def test_columns_of_one_distribution_are_told_apart_by_the_others_or_left_untested(clinic):
     for seed, rows in enumerate((clinic.train, clinic.holdout, clinic.others)):
-        rows["q1"], rows["q2"] = (pd.qcut(rows[name].rank(method="first"), 5, labels=False) for name in ("age", "fever"))
+        rows["q1"], rows["q2"] = (
+            pd.qcut(rows[name].rank(method="first"), 5, labels=False) for name in ("age", "fever")
+        )
         rows[["q3", "q4"]] = np.random.default_rng(seed).integers(10, 15, (len(rows), 2))
     study = clinic.load(clinic.others.rename(columns={"q1": "b", "q2": "a", "q3": "c", "q4": "d"}))
     assert "'b'" in clinic.notes(study)["q1"]
@@ -58,7 +60,9 @@ def test_coordinates_in_text_are_compared_as_numbers_however_each_file_writes_th
 @pytest.mark.parametrize("pattern", ["{}-{}-{}", "({}) {} {}", "10.{}.{}.{}"])
 def test_the_groups_of_a_code_are_no_measurements(clinic, pattern):
     for seed, rows in enumerate((clinic.train, clinic.holdout, clinic.others)):
-        rows["code"] = [pattern.format(*groups) for groups in np.random.default_rng(seed).integers(10, 99, (len(rows), 3))]
+        rows["code"] = [
+            pattern.format(*groups) for groups in np.random.default_rng(seed).integers(10, 99, (len(rows), 3))
+        ]
     assert len(clinic.load(clinic.others).tables[0].columns) == 10
 
 

@@ -101,7 +101,9 @@ def test_labels_that_cannot_be_matched_are_refused_until_the_plan_recodes_them(b
 
 def test_ranges_of_mixed_widths_are_widened_and_the_finest_kept_as_a_tripwire(bench, people):
     widths = np.random.default_rng(0).choice([1, 5, 10, 20], 300).tolist()
-    ranges = [age if w == 1 else f"[{age // w * w}, {age // w * w + w}[" for age, w in zip(people["age"], widths, strict=True)]
+    ranges = [
+        age if w == 1 else f"[{age // w * w}, {age // w * w + w}[" for age, w in zip(people["age"], widths, strict=True)
+    ]
     loaded = bench.load(people, people | {"age": ranges})
     assert bench.is_copy(loaded)
     (finest,) = loaded.tables[0].excluded
