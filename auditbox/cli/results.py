@@ -1,7 +1,11 @@
-"""The short result table. Only what is within its limit is in lower case and green."""
+"""The result in the terminal. Only what is within its limit is in lower case and green."""
 
 from __future__ import annotations
 
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from auditbox.cli.terminal import headline, say, table
@@ -20,35 +24,50 @@ OUTCOMES = {
     "not_applicable": "not applicable",
 }
 
+_MARGIN = 14
+
 
 def show_result(evidence: Evidence) -> None:
-    from auditbox.report.numbers import limit_figure
-    from auditbox.report.words import RISKS
+    from auditbox.words import brief
+    from auditbox.words.findings import title
 
     headline(VERDICTS[evidence.verdict], evidence.summary)
-    rows = [["Finding", "Outcome", "Risk (95% interval)", "Limit", "Kind of number"]]
-    for name, finding in evidence.findings.items():
-        limit = "" if finding.limit is None else limit_figure(finding.limit)
-        numbers = [risk_of(finding), limit] if finding.risk else []
-        outcome = OUTCOMES[finding.outcome]
-        rows.append([RISKS[name].title, outcome, *numbers, "" if finding.label == outcome else finding.label])
     say("")
-    table(rows)
+    rows = [[title(name), OUTCOMES[found.outcome], *_figures(found)] for name, found in evidence.findings.items()]
+    table([["Finding", "Outcome", "Risk (95% interval)", "Limit", "Kind of number"], *rows])
     say("")
-    advice = {
-        name: finding.reason if finding.outcome == "exceeds" else finding.settle
-        for name, finding in evidence.findings.items()
-        if finding.outcome == "exceeds" or (finding.outcome == "inconclusive" and evidence.verdict != "exceeds")
-    }
-    for text in dict.fromkeys(filter(None, advice.values())):
-        say(f"{', '.join(RISKS[name].title for name in advice if advice[name] == text)}: {text}")
-    say(*(f"Note: {notice.text}" for notice in evidence.notices if notice.blocks and notice.topic != "holdout"))
-    say(f"Holdout: {evidence.holdout.provenance}. {evidence.holdout.rests_on}")
-    say(f"Policy: {evidence.policy.id}, version {evidence.policy.version}. {attempt_of(evidence)}")
+    holdout, policy = evidence.holdout, evidence.policy
+    _labelled("Why", [" ".join(brief.why(evidence))])
+    _labelled("Next", evidence.next_steps)
+    _labelled("Usefulness", [brief.usefulness(evidence)])
+    _labelled("Repair", [brief.repaired(evidence)])
+    _labelled("Rehearsal", [brief.rehearsed(evidence)])
+    _labelled("Holdout", [f"{holdout.provenance}. {holdout.rests_on}"])
+    _labelled("Not tested", [" ".join(brief.not_tested(evidence))])
+    defaults = [notice.text for notice in evidence.notices if notice.topic == "default_rules"]
+    _labelled("Policy", [f"{policy.id}, version {policy.version}. {attempt_of(evidence)}", *defaults])
+
+
+def _figures(finding: Finding) -> list[str]:
+    from auditbox.words.brief import as_people
+    from auditbox.words.numbers import limit_figure
+
+    if finding.risk and finding.limit is not None:
+        return [risk_of(finding), limit_figure(finding.limit), finding.label]
+    if counted := as_people(finding):
+        return [counted.amount, "", finding.label]
+    return ["" if finding.outcome == "not_applicable" else finding.label]
+
+
+def _labelled(label: str, passages: Iterable[str | None]) -> None:
+    """Lines are broken for a terminal only, so that a log can be searched."""
+    width = max(40, min(110, shutil.get_terminal_size().columns) - _MARGIN - 1) if sys.stdout.isatty() else sys.maxsize
+    lines = [line for text in passages if text for line in textwrap.wrap(text, width, break_on_hyphens=False)]
+    say(*(f"  {'' if at else label + ':':<{_MARGIN - 2}}{line}" for at, line in enumerate(lines)))
 
 
 def risk_of(finding: Finding) -> str:
-    from auditbox.report.numbers import with_span
+    from auditbox.words.numbers import with_span
 
     return with_span(finding.risk, finding.limit) if finding.risk else ""
 

@@ -7,11 +7,10 @@ from reportlab.platypus import Flowable
 from auditbox.evidence.declaration import Generator
 from auditbox.evidence.sealed import Evidence
 from auditbox.report.findings import NOTICES
-from auditbox.report.layout import Cell, bullets, facts, grid, panel, section, topic
-from auditbox.report.numbers import counted, names, with_short_names
-from auditbox.report.summary import LONGEST_DECLARED
+from auditbox.report.layout import Cell, bullets, facts, grid, panel, topic
+from auditbox.report.numbers import names, with_short_names
 from auditbox.report.text import Strong, para, printable
-from auditbox.report.words import SECTIONS
+from auditbox.words.numbers import many
 
 UNDECLARED = "not declared"
 KINDS = {
@@ -23,7 +22,7 @@ KINDS = {
 SYNTHESIS = {"full": "Fully synthetic", "partial": "Partially synthetic: some real values are kept"}
 ANSWERS = {True: "Yes", False: "No", None: UNDECLARED}
 NOT_COVERED = (
-    "Access to the generator, its parameters, code or seeds, or to other releases from the same people.",
+    "Access to the generator, its parameters, code or seeds, or to releases that this audit was not given.",
     "Outside information beyond the columns of these tables, and attacks better than those that were run.",
     "What the release reveals about groups, or about anybody, because it is true of the population.",
     "Whether the files given to this audit are the ones that the generator used and the recipient gets.",
@@ -32,19 +31,17 @@ NOT_COVERED = (
 
 
 def story(evidence: Evidence) -> Iterator[Flowable]:
-    yield from section(SECTIONS["assumptions"])
     yield from topic("The attacker")
     yield para(*_attacker(evidence))
     yield from topic("What is not covered")
     yield grid([[bullets(NOT_COVERED)]], (1,))
-    if notices := [n.text for n in evidence.notices if n.topic not in NOTICES and n.topic != "generator"]:
+    if notices := [f"{n.text} {n.settle or ''}" for n in evidence.notices if n.topic not in (*NOTICES, "generator")]:
         yield from topic("Notices on this audit")
         yield from bullets(map(with_short_names, notices))
-    stated = {"The recipient": evidence.declared.recipient, "The purpose": evidence.declared.purpose}
-    for title, text in stated.items():
-        if text and len(printable(text)) > LONGEST_DECLARED:
-            yield from topic(title)
-            yield para(text)
+    stated = {"Recipient": evidence.declared.recipient, "Purpose": evidence.declared.purpose}
+    if any(stated.values()):
+        yield from topic("The use: declared, not measured")
+        yield facts(((label, text or UNDECLARED) for label, text in stated.items()), 0.19)
     yield from topic("The generator: declared, not measured")
     yield facts(_declaration(evidence), 0.42)
     burden = " ".join(notice.text for notice in evidence.notices if notice.topic == "generator")
@@ -72,7 +69,7 @@ def _attacker(evidence: Evidence) -> Iterator[str]:
     if known := [column.name for column in columns if column.role == "quasi-identifier"]:
         yield f"Quasi-identifiers are what others could know about a person; here, {names(known, 300)}. "
     if secrets := [column.name for column in columns if column.role == "sensitive"]:
-        yield f"Inference is judged on what was declared sensitive: {names(secrets, 300)}."
+        yield f"Inference is judged on what was declared sensitive: {names(secrets, 300)}; the rest are tripwires."
     else:
         yield "No column was declared sensitive, so inference is judged on all of them."
 
@@ -82,11 +79,11 @@ def _declaration(evidence: Evidence) -> Iterator[tuple[str, Cell]]:
     version = f", version {printable(generator.version, 60)}" if generator.version else ""
     yield "Name", printable(generator.name or UNDECLARED, 200) + version
     yield "Kind", KINDS[generator.kind] if generator.kind else UNDECLARED
-    parameters = UNDECLARED if generator.parameters is None else counted(generator.parameters, "parameter")
+    parameters = UNDECLARED if generator.parameters is None else many(generator.parameters, "parameter")
     if train := evidence.measurements.intake.train:
         columns = evidence.measurements.attacked_columns
-        size = f"{counted(train.rows, 'row')} × {counted(columns, 'attacked column')}"
-        parameters += f"; the training file holds {counted(train.rows * columns, 'value')} ({size})"
+        size = f"{many(train.rows, 'row')} × {many(columns, 'attacked column')}"
+        parameters += f"; the training file holds {many(train.rows * columns, 'value')} ({size})"
     yield "Parameters, beside the size of the data", parameters
     yield "Synthesis", SYNTHESIS[generator.synthesis] if generator.synthesis else UNDECLARED
     yield "Formal guarantee", _guarantee(generator)

@@ -5,15 +5,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from reportlab.graphics.charts.legends import LineLegend, LineSwatch
+from reportlab.graphics.charts.lineplots import LinePlot
+from reportlab.graphics.shapes import Drawing, Group, String
 from reportlab.lib.colors import Color
 from reportlab.pdfgen.canvas import Canvas
 
 from auditbox.evidence.measurements import Measure
+from auditbox.report.layout import WIDTH
 from auditbox.report.marks import Picture, dot, pen, whisker, write
-from auditbox.report.numbers import figure, limit_figure
-from auditbox.report.text import BLUE, INK, MUTED, RULE, STRONG, WASH, fitted
+from auditbox.report.text import BLUE, INK, MUTED, REGULAR, RULE, STRONG, WASH, fitted
+from auditbox.words.numbers import figure, limit_figure
 
 Point = tuple[float, float]
+_SMALL = 6.8
 
 
 @dataclass(frozen=True)
@@ -23,15 +28,14 @@ class Axis:
     """In rising order; the first and the last are the ends of the axis."""
     logarithmic: bool = False
 
+    def at(self, value: float) -> float:
+        """The value as it is plotted, held within the axis."""
+        value = min(max(value, self.ticks[0][0]), self.ticks[-1][0])
+        return math.log10(value) if self.logarithmic else value
+
     def scale(self, start: float, length: float) -> Callable[[float], float]:
-        low, high = self.ticks[0][0], self.ticks[-1][0]
-
-        def place(value: float) -> float:
-            value = min(max(value, low), high)
-            share = math.log(value / low, high / low) if self.logarithmic else (value - low) / (high - low)
-            return start + length * share
-
-        return place
+        low, high = self.at(-math.inf), self.at(math.inf)
+        return lambda value: start + length * (self.at(value) - low) / (high - low)
 
 
 def even_axis(title: str, top: float, label: Callable[[float], str] = "{:g}".format) -> Axis:
@@ -58,45 +62,46 @@ class Line:
     """The ends of each point's interval, where it has one."""
 
 
-@dataclass
-class LineChart(Picture):
-    title: str
-    across: Axis
-    up: Axis
-    lines: Sequence[Line]
-    tall = 138
+def line_chart(title: str, across: Axis, up: Axis, lines: Sequence[Line]) -> Drawing:
+    """Half as wide as the page."""
+    drawing = Drawing(WIDTH / 2 - 8, 138, initialFontName=REGULAR)
+    plot, legend = LinePlot(), LineLegend()
+    plot.x, plot.y, plot.width, plot.height = 38, 24, drawing.width - 50, 84
+    for drawn, axis in ((plot.xValueAxis, across), (plot.yValueAxis, up)):
+        labels = {axis.at(value): label for value, label in axis.ticks}
+        drawn.valueMin, drawn.valueMax, drawn.valueSteps = min(labels), max(labels), list(labels)
+        drawn.labelTextFormat = list(labels.values())
+        drawn.labels.fontName, drawn.labels.fontSize, drawn.labels.fillColor = REGULAR, _SMALL, MUTED
+        drawn.visibleAxis = drawn.visibleTicks = False
+        drawn.visibleGrid, drawn.gridStrokeColor, drawn.gridStrokeWidth = True, RULE, 0.35
+    # Each point's interval is a short series of its own.
+    series = [(line, line.points, 1.3) for line in lines]
+    series += [(line, ends, 0.5) for line in lines for ends in zip(line.lows, line.highs, strict=True)]
+    plot.data = [[(across.at(x), up.at(y)) for x, y in points] for _, points, _ in series]
+    for at, (line, _, width) in enumerate(series):
+        plot.lines[at].strokeColor, plot.lines[at].strokeWidth = line.colour, width
+        plot.lines[at].strokeDashArray = list(line.dash) if line.dash and at < len(lines) else None
+    legend.colorNamePairs = [(_swatch(line), line.label) for line in lines]
+    legend.x, legend.y, legend.dx, legend.dy, legend.columnMaximum = plot.x, 120, 14, 5, 1
+    legend.alignment, legend.deltax, legend.dxTextSpace, legend.variColumn = "right", 0, 4, True
+    legend.fontName, legend.fontSize, legend.fillColor = REGULAR, _SMALL, INK
+    upright = Group(_text(0, 0, up.title))
+    upright.translate(7, plot.y + plot.height / 2)
+    upright.rotate(90)
+    heading = String(0, drawing.height - 9, title, fontName=STRONG, fontSize=8, fillColor=INK)
+    for part in (plot, legend, upright, heading, _text(plot.x + plot.width / 2, 3, across.title)):
+        drawing.add(part)
+    return drawing
 
-    def __post_init__(self) -> None:
-        super().__init__()
 
-    def draw(self) -> None:
-        canvas, left, bottom = self.canv, 36, 23
-        right, top = self.width - 12, self.tall - 30
-        x, y = self.across.scale(left, right - left), self.up.scale(bottom, top - bottom)
-        write(canvas, 0, self.tall - 9, self.title, size=8, colour=INK, font=STRONG)
-        _rule_across(canvas, self.across, x, bottom, top)
-        for value, label in self.up.ticks:
-            canvas.line(left, y(value), right, y(value))
-            write(canvas, left - 3, y(value) - 2.3, label, align=1)
-        canvas.saveState()
-        canvas.rotate(90)
-        write(canvas, (top + bottom) / 2, -7, self.up.title, align=0.5)
-        canvas.restoreState()
-        canvas.setLineJoin(1)
-        key = float(left)
-        for line in self.lines:
-            pen(canvas, line.colour, 1.3, line.dash)
-            path = canvas.beginPath()
-            for index, (a, b) in enumerate(line.points):
-                (path.lineTo if index else path.moveTo)(x(a), y(b))
-            canvas.drawPath(path)
-            canvas.line(key, top + 9, key + 14, top + 9)
-            write(canvas, key + 17, top + 6.7, line.label, colour=INK)
-            for (a, low), (_, high), (_, b) in zip(line.lows, line.highs, line.points, strict=False):
-                pen(canvas, line.colour, 0.5)
-                canvas.line(x(a), y(low), x(a), y(high))
-                dot(canvas, x(a), y(b), line.colour, hollow=bool(line.dash), radius=1.5)
-            key += 26 + canvas.stringWidth(line.label)
+def _swatch(line: Line) -> LineSwatch:
+    swatch = LineSwatch()
+    swatch.strokeColor, swatch.strokeDashArray, swatch.height = line.colour, list(line.dash) or None, 1.3
+    return swatch
+
+
+def _text(x: float, y: float, text: str) -> String:
+    return String(x, y, text, fontName=REGULAR, fontSize=_SMALL, fillColor=MUTED, textAnchor="middle")
 
 
 def _rule_across(canvas: Canvas, axis: Axis, x: Callable[[float], float], bottom: float, top: float) -> None:
@@ -107,14 +112,14 @@ def _rule_across(canvas: Canvas, axis: Axis, x: Callable[[float], float], bottom
     write(canvas, (x(axis.ticks[0][0]) + x(axis.ticks[-1][0])) / 2, bottom - 19, axis.title, align=0.5)
 
 
-def roc_charts(roc: Sequence[Point]) -> list[LineChart]:
+def roc_charts(roc: Sequence[Point]) -> list[Drawing]:
     """The whole curve, and its corner of few false alarms on logarithmic axes."""
     wrongly, found = "Holdout wrongly picked out", "Members picked out"
     decades = [(share, as_percent(share)) for share in (0.001, 0.01, 0.1, 1)]
     lines = [Line("This release", roc), Line("Guessing", [(0, 0), (1, 1)], MUTED, (2, 2))]
     return [
-        LineChart("ROC curve", even_axis(wrongly, 1, as_percent), even_axis(found, 1, as_percent), lines),
-        LineChart(
+        line_chart("ROC curve", even_axis(wrongly, 1, as_percent), even_axis(found, 1, as_percent), lines),
+        line_chart(
             "The same, magnified at few false alarms", Axis(wrongly, decades, True), Axis(found, decades, True), lines
         ),
     ]

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from reportlab.platypus import Flowable
 
 from auditbox.evidence.sealed import Evidence
-from auditbox.report.layout import Cell, facts, panel, section, table, topic
+from auditbox.report.layout import Cell, facts, panel, table, topic
 from auditbox.report.numbers import moment
 from auditbox.report.text import CAPTION, CELL, CODE, NOTE, Code, Strong, para
-from auditbox.report.words import SECTIONS
 
 WITHHELD = "Withheld: a plain hash of a release that leaks could help to guess its contents."
+DEFAULTED = "The policy's file lacks this rule, so the built-in default was used. "
 METHODS = (
     "Singling out, linkability and inference follow the attacks of Giomi and others (PoPETs 2023), with every sampled "
     "person as a target and stronger variants added. Residual (holdout-adjusted) risk is the success on members less "
@@ -24,7 +24,6 @@ METHODS = (
 
 
 def story(evidence: Evidence) -> Iterator[Flowable]:
-    yield from section(SECTIONS["checking"])
     yield from _verifying(evidence)
     yield from _policy(evidence)
     yield from topic("Methods and versions")
@@ -64,14 +63,17 @@ def _policy(evidence: Evidence) -> Iterator[Flowable]:
     policy = evidence.policy
     yield from topic("The policy")
     yield para(Strong(f"{policy.id}, version {policy.version}. "), policy.description)
-    rows: list[list[Cell]] = [[rule.name, Strong(rule.limit), para(rule.reason, style=NOTE)] for rule in policy.rules]
+    rows: list[list[Cell]] = [
+        [rule.name, Strong(rule.limit), para(DEFAULTED * rule.default + rule.reason, style=NOTE)]
+        for rule in policy.rules
+    ]
     yield table(("Rule", "Limit", "Reason"), rows, (23, 14, 63))
     yield para("The bundle's policy.toml is the full text. Its SHA-256 is ", Code(policy.sha256), style=CAPTION)
 
 
 def _versions(evidence: Evidence) -> Iterator[tuple[str, Cell]]:
     libraries = ", ".join(f"{name} {version}" for name, version in sorted(evidence.engine.libraries.items()))
-    yield "Engine", para(f"auditbox {evidence.engine.version}, evidence schema {evidence.schema_version}", style=CELL)
+    yield "Engine", para(f"auditbox {evidence.engine.version}, ruleset {evidence.ruleset}, schema {evidence.schema_version}", style=CELL)
     yield "Libraries", para(libraries, style=NOTE)
     if evidence.measurements.settings:
-        yield "Attack settings", "Every cap and constant is in evidence.json, under measurements.settings."
+        yield "Attack settings", "The main caps and constants are in evidence.json, under measurements.settings."

@@ -2,24 +2,23 @@
 
 from collections.abc import Iterator
 
-from reportlab.platypus import CondPageBreak, Flowable, KeepTogether
+from reportlab.platypus import Flowable, KeepTogether
 
 from auditbox.evidence.base import REGIME_LABELS, Interval
 from auditbox.evidence.descriptive import Comparison, CopyProtection, Distances, Knowledge, MatchRates, NeighbourTest
 from auditbox.evidence.sealed import Evidence
-from auditbox.report.charts import Axis, Line, LineChart, as_percent, even_axis, steps
-from auditbox.report.layout import Cell, facts, side_by_side, topic
-from auditbox.report.numbers import counted, expected, figure, names, people, percent, quoted, with_span
+from auditbox.report.charts import Axis, Line, as_percent, even_axis, line_chart, steps
+from auditbox.report.layout import Cell, facts, side_by_side
+from auditbox.report.numbers import names, quoted
 from auditbox.report.text import AMBER, BLUE, CAPTION, MUTED, para
 from auditbox.report.words import capital
+from auditbox.words.numbers import expected, figure, many, people, percent, with_span
 
 
 def story(evidence: Evidence) -> Iterator[Flowable]:
     found = evidence.measurements.descriptive
     if found is None:
         return
-    yield CondPageBreak(230)
-    yield from topic("Further measures, for context")
     yield para("These describe the release. They are not judged, and a good figure here is no pass.")
     if found.distances:
         yield _distances(found.distances)
@@ -40,7 +39,7 @@ def match_rates(rates: MatchRates) -> str:
     false = "none, as no match was unique" if rates.false_match_rate is None else percent(rates.false_match_rate)
     return (
         f"Matching on {names(rates.columns)}, an attacker would expect to find {expected(rates.expected_matches)} of "
-        f"{counted(rates.records, 'record')}. Expected match rate: {percent(rates.expected_match_rate)}. "
+        f"{many(rates.records, 'record')}. Expected match rate: {percent(rates.expected_match_rate)}. "
         f"True match rate: {percent(rates.true_match_rate)}. False match rate: {false}."
     )
 
@@ -62,11 +61,11 @@ def _distances(distances: Distances) -> Flowable:
     return KeepTogether([side_by_side(charts), para(caption, style=CAPTION)])
 
 
-def _histogram(title: str, across: str, comparison: Comparison) -> LineChart:
+def _histogram(title: str, across: str, comparison: Comparison) -> Flowable:
     lines = [Line("Members", steps(comparison.edges, comparison.members.histogram))]
     if comparison.holdout:
         lines.append(Line("Holdout", steps(comparison.edges, comparison.holdout.histogram), AMBER, (3, 1.5)))
-    return LineChart(title, even_axis(across, comparison.edges[-1]), _up("Share of rows", lines, True), lines)
+    return line_chart(title, even_axis(across, comparison.edges[-1]), _up("Share of rows", lines, True), lines)
 
 
 def _up(title: str, lines: list[Line], shares: bool = False) -> Axis:
@@ -82,12 +81,12 @@ def _knowledge(knowledge: Knowledge, label: str) -> Flowable:
     )
     across = even_axis("Columns that the attacker knows", max(5, known[-1].known))
     risks = [line for line in series if line.points]
-    charts = [LineChart("Risk as the attacker knows more", across, _up("Risk", risks), risks)]
+    charts = [line_chart("Risk as the attacker knows more", across, _up("Risk", risks), risks)]
     membership = _series("Nearest neighbour", [(s.known, s.membership_auc) for s in known if s.membership_auc])
     if membership.points:
         guessing = Line("Guessing", [(0, 0.5), (across.ticks[-1][0], 0.5)], MUTED, (2, 2))
         charts.append(
-            LineChart("Membership as the attacker knows more", across, even_axis("AUC", 1), [membership, guessing])
+            line_chart("Membership as the attacker knows more", across, even_axis("AUC", 1), [membership, guessing])
         )
     caption = (
         f"{capital(label)}, with 95% intervals, from the simplest attacks on {people(knowledge.member_people)} in the "

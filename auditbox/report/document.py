@@ -14,6 +14,7 @@ from auditbox.evidence.sealed import Evidence
 from auditbox.report.layout import MARGIN, WIDTH
 from auditbox.report.marks import pen, write
 from auditbox.report.numbers import in_utc
+from auditbox.report.room import shortened
 from auditbox.report.text import REGULAR, RULE, fitted, printable
 from auditbox.report.words import REPORT_TITLE, VERDICTS, release_name
 
@@ -44,7 +45,7 @@ def _decorate(evidence: Evidence, canvas: Canvas, document: BaseDocTemplate) -> 
     """Every page carries the verdict and the statement, because pages get copied one at a time."""
     canvas.saveState()
     if document.page > 1:
-        write(canvas, MARGIN, A4[1] - TOP + 18, fitted(release_name(evidence), 0.6 * WIDTH, 6.8))
+        write(canvas, MARGIN, A4[1] - TOP + 18, fitted(shortened(release_name(evidence), 10), 0.6 * WIDTH, 6.8))
         result = f"Result: {VERDICTS[evidence.verdict].lower()} · attempt {evidence.attempt.number}"
         write(canvas, MARGIN + WIDTH, A4[1] - TOP + 18, result, align=1)
     pen(canvas, RULE, 0.4)

@@ -10,16 +10,20 @@ from auditbox.evidence.measurements import Count, Measure
 from auditbox.evidence.sealed import Evidence
 from auditbox.report.charts import InferenceChart, roc_charts
 from auditbox.report.descriptive import match_rates
-from auditbox.report.layout import EVERY_CELL, Bookmark, Cell, facts, grid, section, side_by_side, table
+from auditbox.report.layout import EVERY_CELL, Bookmark, Cell, facts, grid, panel, side_by_side, table
 from auditbox.report.marks import Badge
-from auditbox.report.numbers import counted, expected, figure, limit_figure, names, percent, with_short_names, with_span
-from auditbox.report.plain import explained, measure_sentence, measure_title
+from auditbox.report.numbers import names, with_short_names
+from auditbox.report.plain import explained, measure_sentence, measure_title, where
 from auditbox.report.text import BLUE, CAPTION, CELL, LEAD, NOTE, Strong, para
-from auditbox.report.words import DECODERS, RISKS, SECTIONS, TESTS, capital, in_order, named
+from auditbox.report.words import about, capital, in_order
+from auditbox.words.findings import attack_name, title, titles, view_name
+from auditbox.words.lists import listed
+from auditbox.words.numbers import expected, figure, limit_figure, many, percent, with_span
+from auditbox.words.verdicts import told
 
 COLUMNS_DRAWN = 20
-MEASURES_SHOWN = 6
-COUNTS_SHOWN = 10
+MEASURES_SHOWN = 7
+COUNTS_SHOWN = 8
 NOTICES: dict[str, FindingName] = {
     "predictable": "inference",
     "small_excess": "inference",
@@ -31,25 +35,26 @@ NOTICES: dict[str, FindingName] = {
 
 
 def story(evidence: Evidence) -> Iterator[Flowable]:
-    yield CondPageBreak(230)
-    yield from section(SECTIONS["findings"])
     if evidence.regime == "synthetic_only":
         yield para(
             Strong("Not tested. "), *dict.fromkeys(f"{f.reason} {f.settle or ''} " for _, f in in_order(evidence))
         )
         return
     yield para(
-        "Each finding gives its worst measure, never an average, with a 95% interval. A ",
-        Strong("judged"),
-        " measure is within its limit when the whole interval is. It exceeds when its strict lower end, which allows "
-        "for the number of attacks tried, is over the limit. Otherwise it is inconclusive. A ",
-        Strong("tripwire"),
-        " can only fail a release, and only on strong evidence. A negative figure means that the attack did worse on "
-        "members than on others, which chance alone can cause. Outliers are the most unusual tenth of people.",
+        "Each finding gives its worst measure, never an average, on a scale of 0 to 1 with a 95% interval. A judged "
+        "measure is within its limit when the whole interval is, and exceeds when its strict lower end is over the "
+        "limit. A tripwire can only fail a release. A negative figure means that the attack did worse on members than "
+        "on others, which chance alone can cause. The glossary is at the end."
     )
+    for cause in evidence.causes:
+        yield panel(
+            para(Strong("Cause. "), with_short_names(cause.text), f" This fails {titles(cause.explains)}."),
+            para(Strong("Remedy. "), with_short_names(cause.remedy)),
+        )
+    yield from _blocks(evidence)
     for name, finding in in_order(evidence):
         yield CondPageBreak(110 if finding.risk else 70)
-        yield Bookmark(RISKS[name].title, 1)
+        yield Bookmark(title(name), 1)
         yield _heading(name, finding)
         yield from _in_words(finding, name, [n for n in evidence.notices if NOTICES.get(n.topic) == name])
         if name in DETAILS:
@@ -58,10 +63,22 @@ def story(evidence: Evidence) -> Iterator[Flowable]:
         yield from _counts(finding, [c for c in evidence.measurements.counts if c.finding == name])
 
 
+def _blocks(evidence: Evidence) -> Iterator[Flowable]:
+    made: tuple[Measure | Count, ...] = (*evidence.measurements.measures, *evidence.measurements.counts)
+    failed = {m.view for _, finding in evidence.findings.items() for m in finding.exceeded}
+    failed |= {count.view for _, finding in evidence.findings.items() for count in finding.tripped}
+    for view in dict.fromkeys(each.view for each in made if each.view.kind == "block"):
+        yield para(
+            Strong("The block found. "),
+            f"A search for columns that tell members from others together picked {names(view.columns, 300)}. Each "
+            f"finding attacked them apart, and {'a limit' if view in failed else 'no limit'} is exceeded there.",
+        )
+
+
 def _heading(name: FindingName, finding: Finding) -> Flowable:
-    title = para(Strong(f"{RISKS[name].title}. "), RISKS[name].question, style=LEAD)
+    heading = para(Strong(f"{title(name)}. "), about("question", name), style=LEAD)
     return grid(
-        [[title, Badge(finding.outcome)]],
+        [[heading, Badge(finding.outcome)]],
         (417, 78),
         ("VALIGN", *EVERY_CELL, "BOTTOM"),
         ("TOPPADDING", *EVERY_CELL, 10),
@@ -72,10 +89,9 @@ def _heading(name: FindingName, finding: Finding) -> Flowable:
 
 def _in_words(finding: Finding, name: FindingName, notices: list[Notice]) -> Iterator[Flowable]:
     if finding.outcome not in ("not_tested", "not_applicable"):
-        yield para(RISKS[name].attack, style=CAPTION)
-    told = dict.fromkeys(measure for measure in (finding.worst, *finding.exceeded[:1]) if measure)
-    if told:
-        yield para(" ".join(map(measure_sentence, told)))
+        yield para(about("method", name), style=CAPTION)
+    if deciding := dict.fromkeys(measure for measure in (finding.worst, *finding.exceeded[:1]) if measure):
+        yield para(" ".join(map(measure_sentence, deciding)))
     rows: list[tuple[str, Cell]] = []
     if finding.risk:
         limit = "" if finding.limit is None else f"; limit {limit_figure(finding.limit)}"
@@ -85,29 +101,32 @@ def _in_words(finding: Finding, name: FindingName, notices: list[Notice]) -> Ite
     said = {
         "Why this outcome": explained(finding),
         "Driver columns": names(finding.drivers, 240),
+        "Left out": capital(listed((view_name(view) or "the rows" for view in finding.views_left_out), 8))
+        + ": the attacks missed their planted leak there." * bool(finding.views_left_out),
         "What would settle it": finding.settle,
-        "Remedy": finding.remedy,
     }
     sentences = [*said.items(), *(("Notice", notice.text) for notice in notices)]
     yield facts([*rows, *((label, with_short_names(text)) for label, text in sentences if text)], 0.19)
 
 
 def _measures(finding: Finding, measures: list[Measure]) -> Iterator[Flowable]:
-    """The worst of each kind of attack, and first those that decide the outcome."""
+    """The worst in each view and of each kind of attack, and first those that decide the outcome."""
     exceeded = set(finding.exceeded)
     ranked = sorted(
         measures,
         key=lambda m: (m != finding.worst, m not in exceeded, m.standing != "judged", -m.corrected_low),
     )
-    kinds: dict[tuple[str, ...], Measure] = {}
+    views: dict[object, Measure] = {}
+    kinds: dict[object, Measure] = {}
     for measure in ranked:
+        views.setdefault(measure.view, measure)
         kinds.setdefault((measure.attack, measure.quantity, measure.group), measure)
-    shown = sorted(list(kinds.values())[:MEASURES_SHOWN], key=measures.index)
+    shown = sorted(list(dict.fromkeys([*views.values(), *kinds.values()]))[:MEASURES_SHOWN], key=measures.index)
     if not shown:
         return
     rows: list[list[Cell]] = [
         [
-            measure_title(measure),
+            _named(measure_title(measure), measure),
             *("—" if rate is None else percent(rate) for rate in (measure.members, measure.control, measure.baseline)),
             with_span(measure.value),
             figure(measure.corrected_low),
@@ -117,19 +136,19 @@ def _measures(finding: Finding, measures: list[Measure]) -> Iterator[Flowable]:
     ]
     label = capital(finding.label) if shown[0].quantity == "risk" else "Measured against the holdout"
     header = (_title("attacks", shown, measures), "Members", "Holdout", "Chance", label, "Strict lower end", "Standing")
-    yield KeepTogether(table(header, rows, (173, 42, 38, 35, 126, 43, 38)))
+    yield KeepTogether(table(header, rows, (173, 44, 40, 38, 114, 43, 43)))
 
 
 def _counts(finding: Finding, counts: list[Count]) -> Iterator[Flowable]:
-    shown = sorted(counts, key=lambda count: count not in finding.tripped)[:COUNTS_SHOWN]
+    shown = sorted(counts, key=lambda count: (count not in finding.tripped, count.view != counts[0].view))[:COUNTS_SHOWN]
     if not shown:
         return
     rows: list[list[Cell]] = [
         [
-            named(count.test, TESTS) + (f": {names(count.drivers, 60)}" if count.finding == "identity" else ""),
+            _named(attack_name(count.test) + f": {names(count.drivers, 60)}" * (count.finding == "identity"), count),
             f"{count.observed:,} of {count.people:,}",
             expected(count.expected),
-            para(count.against, style=NOTE),
+            para(told(count.against), style=NOTE),
             Strong("exceeds") if count in finding.tripped else "tripwire",
         ]
         for count in shown
@@ -138,31 +157,36 @@ def _counts(finding: Finding, counts: list[Count]) -> Iterator[Flowable]:
         table(
             (_title("counts", shown, counts), "Members", "By chance", "Chance is taken from", "Standing"),
             rows,
-            (173, 75, 55, 154, 38),
+            (173, 75, 60, 144, 43),
         )
     )
+
+
+def _named(name: str, made: Measure | Count) -> list[Flowable]:
+    return [para(name, style=CELL), *(para(view, style=NOTE) for view in [where(made)] if view)]
 
 
 def _title(what: str, shown: Sequence[Measure | Count], every: Sequence[Measure | Count]) -> str:
     """Names the finding, because a table can land on the page after its heading."""
     some = "" if len(shown) == len(every) else f" ({len(shown)} of the {len(every):,} in evidence.json)"
-    return f"{RISKS[shown[0].finding].title}: {what}{some}"
+    return f"{title(shown[0].finding)}: {what}{some}"
 
 
 def _inference(evidence: Evidence) -> Iterator[Flowable]:
     finding = evidence.findings.inference
     everyone = [m for m in evidence.measurements.measures if m.finding == "inference" and m.group == "everyone"]
+    everyone = [m for m in everyone if m.view.kind in ("rows", "people") and m.view not in finding.views_left_out]
     worst: dict[tuple[str, ...], Measure] = {}
     for measure in sorted(everyone, key=lambda m: (m.standing != "judged", m != finding.worst, -m.value.estimate)):
         worst.setdefault(measure.columns, measure)
     drawn = list(worst.values())[:COLUMNS_DRAWN]
-    if not drawn:
+    if not drawn or finding.risk is None:
         return
     caption = "Each column in turn is the secret, with its strongest attack. The risk is in the gap between the dots."
     if any(measure.standing != "judged" for measure in drawn):
         caption += " * Not declared sensitive, so only a tripwire."
     if len(worst) > len(drawn):
-        caption += f" {counted(len(worst) - len(drawn), 'more column')} can be found in evidence.json."
+        caption += f" {many(len(worst) - len(drawn), 'more column')} can be found in evidence.json."
     yield KeepTogether([InferenceChart(drawn, finding.limit, finding.label), para(caption, style=CAPTION)])
 
 
@@ -189,11 +213,11 @@ def _reencoding(evidence: Evidence) -> Iterator[Flowable]:
     found = evidence.measurements.reencoding
     if found is not None:
         using = f", using {names(found.columns, 90)}" if found.columns else ""
-        decoder = named(found.decoder, DECODERS).lower()
+        decoder = attack_name(found.decoder).lower()
         yield para(
-            f"Best of {counted(found.candidates, 'candidate')}: the decoder for {decoder}{using}, with AUC "
-            f"{with_span(found.auc)}, where guessing gives 0.5. No set of decoders can prove that there is no "
-            "disguise (section 4).",
+            f"Best of {many(found.candidates, 'candidate')}: the decoder for {decoder}{using}, with AUC "
+            f"{with_span(found.auc)}, where guessing gives 0.5; plain copies raise it too. No set of decoders can "
+            "prove that there is no disguise.",
             style=CAPTION,
         )
 

@@ -1,12 +1,13 @@
 """The pieces that every section is built from: headings, tables and boxes."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from reportlab.lib.pagesizes import A4
-from reportlab.platypus import Flowable, Table
+from reportlab.platypus import CondPageBreak, Flowable, Paragraph, Table
 
-from auditbox.report.text import BULLET, CELL, LABEL, NOTE, REGULAR, RULE, SECTION, TOPIC, WASH, Span, para
+from auditbox.evidence.sealed import Evidence
+from auditbox.report.text import BULLET, CELL, LABEL, NOTE, REGULAR, RULE, SECTION, SUBTITLE, TITLE, TOPIC, WASH, Span, para
 
 MARGIN = 50.0
 WIDTH = A4[0] - 2 * MARGIN
@@ -51,8 +52,29 @@ class OnePage(Flowable):
         self.content.drawOn(self.canv, 0, 0)
 
 
-def section(title: str) -> list[Flowable]:
-    return [Bookmark(title, 0), para(title, style=SECTION)]
+class Section(NamedTuple):
+    """One part of the annex. It is left out when its story is empty."""
+
+    title: str
+    story: Callable[[Evidence], Iterable[Flowable]]
+
+
+def annex(sections: Iterable[Section], evidence: Evidence) -> Iterator[Flowable]:
+    told = [(title, content) for title, story in sections if (content := list(story(evidence)))]
+    titles = [f"{number} {title}" for number, (title, _) in enumerate(told, 1)]
+    yield para("Technical annex", style=TITLE)
+    yield para(" · ".join(titles), style=SUBTITLE)
+    for title, (_, content) in zip(titles, told, strict=True):
+        yield from (CondPageBreak(130), Bookmark(title, 0), para(title, style=SECTION), *content)
+
+
+def words_in(content: object) -> int:
+    """As a reader of the PDF's text would count them."""
+    if isinstance(content, list | tuple):
+        return sum(map(words_in, content))
+    if isinstance(content, Table):
+        return words_in(content._cellvalues)  # type: ignore[attr-defined]
+    return len((content.getPlainText() if isinstance(content, Paragraph) else getattr(content, "text", "")).split())
 
 
 def topic(title: str) -> list[Flowable]:
@@ -98,7 +120,7 @@ def side_by_side(charts: Sequence[Flowable]) -> Table:
 
 def panel(*content: Flowable) -> Table:
     """A shaded box."""
-    return grid([[list(content)]], (1,), ("BACKGROUND", *EVERY_CELL, WASH), *padding(9, 7))
+    return grid([[list(content)]], (1,), ("BACKGROUND", *EVERY_CELL, WASH), *padding(11, 9))
 
 
 def padding(across: float, down: float) -> list[Command]:

@@ -3,12 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from reportlab.lib.colors import Color
+from reportlab.lib.colors import Color, Whiter
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable
 
 from auditbox.evidence.base import Interval, Outcome
-from auditbox.report.numbers import limit_figure
 from auditbox.report.text import AMBER, GREEN, INK, MUTED, RED, REGULAR, RULE, STRONG, WASH, WHITE, fitted
 from auditbox.report.words import OUTCOMES
 
@@ -19,6 +18,7 @@ COLOURS: dict[Outcome, Color] = {
     "not_tested": INK,
     "not_applicable": MUTED,
 }
+TINTS = {outcome: Whiter(colour, 0.07) for outcome, colour in COLOURS.items()}
 
 
 class Picture(Flowable):
@@ -77,7 +77,7 @@ class Badge(Picture):
 
     def __init__(self, outcome: Outcome, word: str | None = None, scale: float = 1) -> None:
         super().__init__()
-        self.outcome, self.word, self.scale = outcome, (word or OUTCOMES[outcome]).upper(), scale
+        self.outcome, self.text, self.scale = outcome, (word or OUTCOMES[outcome]).upper(), scale
         self.tall = 15 * scale
 
     def draw(self) -> None:
@@ -101,7 +101,7 @@ class Badge(Picture):
             write(canvas, 7, 3.8, "?", align=0.5, size=10.5, colour=WHITE, font=STRONG)
         elif outcome == "not_tested":
             canvas.line(4.5, 7.5, 11.5, 7.5)
-        write(canvas, 17.5, 5, self.word, size=7, colour=ink, font=STRONG)
+        write(canvas, 17.5, 5, self.text, size=7, colour=ink, font=STRONG)
 
 
 @dataclass
@@ -111,7 +111,7 @@ class Gauge(Picture):
     risk: Interval
     limit: float
     outcome: Outcome
-    tall = 22
+    tall = 15
     LIMIT_AT = 0.45
 
     def __post_init__(self) -> None:
@@ -129,18 +129,14 @@ class Gauge(Picture):
         return self.LIMIT_AT + (1 - self.LIMIT_AT) * beyond
 
     def draw(self) -> None:
-        canvas, width, middle = self.canv, self.width, 14.5
-        pen(canvas, RULE, 0.5)
-        canvas.rect(0, 9, width, 11)
+        canvas, width, middle = self.canv, self.width, self.tall / 2
         at = width * self.place(self.limit)
+        pen(canvas, RULE, 0.5)
+        canvas.rect(0, 2, width, self.tall - 4)
         canvas.setFillColor(WASH)
-        canvas.rect(at, 9, width - at, 11, fill=1)
-        pen(canvas, INK, 0.9)
-        canvas.line(at, 7, at, 22)
-        if self.limit:
-            write(canvas, 0, 0.5, "0", size=6.3)
-        write(canvas, at, 0.5, f"limit {limit_figure(self.limit)}", align=0.5, size=6.3, colour=INK)
-        write(canvas, width, 0.5, "1", align=1, size=6.3)
+        canvas.rect(at, 2, width - at, self.tall - 4, fill=1)
+        pen(canvas, INK, 1)
+        canvas.line(at, 0, at, self.tall)
         colour = COLOURS[self.outcome]
         whisker(canvas, width * self.place(self.risk.low), width * self.place(self.risk.high), middle, colour)
         dot(canvas, width * self.place(self.risk.estimate), middle, colour, hollow=self.outcome == "inconclusive")
@@ -150,7 +146,7 @@ class Gauge(Picture):
 class Blank(Picture):
     """Hatching in the place of a gauge, so that "no number" cannot be taken for "no risk"."""
 
-    label: str
+    text: str
     tall = 15
 
     def __post_init__(self) -> None:
@@ -160,7 +156,7 @@ class Blank(Picture):
         canvas = self.canv
         hatch(canvas, self.width, self.tall, RULE)
         canvas.rect(0, 0, self.width, self.tall)
-        label = fitted(self.label, self.width - 16, 7.2)
+        label = fitted(self.text, self.width - 16, 7.2)
         wide = canvas.stringWidth(label, REGULAR, 7.2) + 8
         canvas.setFillColor(WHITE)
         canvas.rect((self.width - wide) / 2, 2.5, wide, 10, stroke=0, fill=1)

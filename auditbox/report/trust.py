@@ -1,18 +1,21 @@
 """Whether the test can be trusted: the holdout, the planted leak, earlier attempts and the confinement."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from reportlab.platypus import Flowable
 
-from auditbox.evidence.base import FindingName, Provenance
-from auditbox.evidence.measurements import HoldoutCheck, Planted
+from auditbox.evidence.base import Provenance, Verdict
+from auditbox.evidence.measurements import HoldoutCheck
 from auditbox.evidence.sealed import Evidence
-from auditbox.report.layout import Cell, section, table, topic
-from auditbox.report.numbers import counted, listed, moment, people, percent_up, with_span
-from auditbox.report.plain import count_sentence
-from auditbox.report.summary import earlier_attempts
+from auditbox.report.layout import Cell, table, topic
+from auditbox.report.numbers import moment, with_short_names
 from auditbox.report.text import CAPTION, Code, Strong, para
-from auditbox.report.words import RISKS, SECTIONS, VERDICTS, in_order, spelt
+from auditbox.report.words import VERDICTS, capital, in_order, spelt
+from auditbox.words.findings import attack_name, title
+from auditbox.words.lists import listed
+from auditbox.words.numbers import many, percent_up
+from auditbox.words.verdicts import told
 
 CHECKS = {
     "overlap": "Does it share people with the training data?",
@@ -26,11 +29,16 @@ LAYERS = {
     "no-core-dumps": "no core dumps",
     "audit-hook": "a Python audit hook (advisory only: the operating system does not enforce it)",
 }
+ENDINGS: dict[Verdict | None, str] = {
+    "exceeds": "exceeded",
+    "inconclusive": "inconclusive",
+    "within_limits": "within limits",
+    None: "abandoned",
+}
 ATTEMPTS_SHOWN = 8
 
 
 def story(evidence: Evidence) -> Iterator[Flowable]:
-    yield from section(SECTIONS["trust"])
     yield para(
         "A good generator learns what is true of the population; a leaking one remembers individuals. To tell them "
         "apart, each attack is run on ",
@@ -40,7 +48,7 @@ def story(evidence: Evidence) -> Iterator[Flowable]:
         ", similar people whom it never saw. If the generator did see the holdout, the two groups look alike and "
         "even a full copy would seem to pass.",
         Strong(
-            " This run had no usable holdout, so it could not make that comparison." * (evidence.regime != "residual")
+            " This run had no usable holdout, so it could not make that comparison." * (not evidence.measurements.holdout_targets)
         ),
     )
     yield from _holdout(evidence)
@@ -59,7 +67,7 @@ def _holdout(evidence: Evidence) -> Iterator[Flowable]:
         yield para(f"Witness: {witness.identity}, ", Code(witness.fingerprint))
     if splits := evidence.inputs.other_splits:
         yield para(
-            Strong(f"The ledger shows {counted(splits, 'other split')} of the same table. "),
+            Strong(f"The ledger shows {many(splits, 'other split')} of the same table. "),
             "Ask why this one was chosen.",
         )
     statement = evidence.declared.holdout_statement
@@ -68,11 +76,20 @@ def _holdout(evidence: Evidence) -> Iterator[Flowable]:
     if checks:
         rows = [_check(question, [c for c in checks if c.check == kind]) for kind, question in CHECKS.items()]
         yield table(("Check on the holdout", "Result", "What was found"), rows, (25, 17, 58))
-    if checks:
         yield para(
             "The checks catch generators that copy rows or values of the holdout, and can miss those that blur them. "
-            f"That is why provenance is judged too. From strongest to weakest it is {listed(LEVELS)}.",
+            f"So a pass also needs provenance, which from strongest to weakest is {listed(LEVELS)}; and a reason to "
+            "believe that the holdout was unseen: the lean, the operator's recorded word, or a generator that is "
+            "declared artificial or differentially private.",
             style=CAPTION,
+        )
+    repair = evidence.circumstances.repair
+    if lean := repair.lean if repair else evidence.measurements.lean:
+        yield para(
+            Strong("The lean. "),
+            f"{'The original, before its repair,' if repair else 'The release'} follows the members' chance quirks "
+            f"rather than the holdout's by {lean.z:.1f} standard errors (p = {lean.p_value:.2g}). Under p = 0.01, that "
+            "is evidence that the generator saw the one group and not the other. Many sound generators show none.",
         )
 
 
@@ -82,7 +99,7 @@ def _check(question: str, checks: list[HoldoutCheck]) -> list[Cell]:
     failed = [check for check in checks if check.contradicts]
     unfailed = "No sign of it" if all(check.tested for check in checks) else Strong("Not tested")
     answer = Strong("Yes: contradicted") if failed else unfailed
-    return [question, answer, " ".join(check.detail for check in failed or checks)]
+    return [question, answer, with_short_names(" ".join(dict.fromkeys(told(c.detail) for c in failed or checks)))]
 
 
 def _planted(evidence: Evidence) -> Iterator[Flowable]:
@@ -92,16 +109,17 @@ def _planted(evidence: Evidence) -> Iterator[Flowable]:
         yield para(Strong("Not tested. "), "No leak was planted, so nothing shows that this audit could find one.")
         return
     yield para(
-        f"An attack that finds nothing may just be weak. So the audit also attacked a release that it made by copying "
-        f"{people(planted.people)} from the training data. A finding that misses this leak cannot be within its limit."
+        "An attack that finds nothing may just be weak. So each was also run on a leak of the kind that it is there to "
+        "catch, which the audit made from the training data. Only those that caught it are claimed, and a finding with "
+        "none cannot be within its limit. The others can still fail a release."
     )
     rows: list[list[Cell]] = [
-        [RISKS[name].title, "Caught" if finding.planted_leak_fired else Strong("Missed"), _on_planted(planted, name)]
+        [title(name), _attacks(finding.attacks) or Strong("None"), _attacks(finding.unproven_attacks) or "—"]
         for name, finding in in_order(evidence)
-        if finding.planted_leak_fired is not None
+        if finding.attacks or finding.unproven_attacks
     ]
     if rows:
-        yield table(("Finding", "Planted leak", "Measured on the planted leak, not the release"), rows, (25, 17, 58))
+        yield table(("Finding", "Caught their planted leak", "Run, but not claimed"), rows, (16, 46, 38))
     lead = Strong("The smallest leak it could see. ")
     if evidence.smallest_leak_caught is None:
         yield para(lead, "This audit cannot name a share of copied people that it would be likely to catch.")
@@ -113,12 +131,20 @@ def _planted(evidence: Evidence) -> Iterator[Flowable]:
         )
 
 
-def _on_planted(planted: Planted, name: FindingName) -> str:
-    measures = [measure for measure in planted.measures if measure.finding == name]
-    counts = [count for count in planted.counts if count.finding == name]
-    if measures:
-        return f"Risk {with_span(max(measures, key=lambda measure: measure.corrected_low).value)}"
-    return count_sentence(min(counts, key=lambda count: count.p_value)) if counts else "Nothing could be measured."
+def _attacks(attacks: tuple[str, ...]) -> str:
+    return capital("; ".join(attack_name(attack).lower() for attack in attacks))
+
+
+def earlier_attempts(evidence: Evidence) -> str:
+    earlier = evidence.attempt.earlier
+    if not earlier:
+        return "The ledger shows no earlier one on these people."
+    tally = Counter(attempt.verdict for attempt in earlier)
+    results = listed(f"{tally[verdict]:,} {word}" for verdict, word in ENDINGS.items() if tally[verdict])
+    changed = {"policy": any(a.policy_changed for a in earlier), "plan": any(a.plan_changed for a in earlier)}
+    what = listed(f"the {name}" for name, did in changed.items() if did)
+    change = f"{capital(what)} changed." if what else "Neither the policy nor the plan changed."
+    return f"The ledger shows {len(earlier):,} earlier on these people: {results}. {change}"
 
 
 def _attempts(evidence: Evidence) -> Iterator[Flowable]:
@@ -127,7 +153,7 @@ def _attempts(evidence: Evidence) -> Iterator[Flowable]:
     yield para(
         Strong(f"This is attempt {evidence.attempt.number}. "),
         earlier_attempts(evidence),
-        f" The workspace also made {counted(others, 'earlier run')} on other data." if others else "",
+        f" The workspace also made {many(others, 'earlier run')} on other data." if others else "",
         " A run enters the ledger before it computes, so an unwelcome result cannot be dropped from it unnoticed. "
         "Trials in another workspace, or outside auditbox, do not appear.",
     )

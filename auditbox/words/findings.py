@@ -3,6 +3,8 @@
 A further finding gives `finding.NAME`, `question.NAME` and `method.NAME`, and may give `cause.NAME` and `remedy.NAME`.
 """
 
+from collections.abc import Iterable
+
 from auditbox.evidence.base import FindingName
 from auditbox.evidence.measurements import Count, Group, Measure, Quantity, ViewName
 from auditbox.words import PHRASES as EVERY_PHRASE
@@ -82,8 +84,8 @@ def title(finding: FindingName) -> str:
     return named("finding", finding)
 
 
-def titles(findings: tuple[FindingName, ...] | list[FindingName]) -> str:
-    return listed((title(name).lower() for name in findings), len(findings))
+def titles(findings: Iterable[FindingName]) -> str:
+    return listed((title(name).lower() for name in findings), None)
 
 
 def attack_name(attack: str) -> str:

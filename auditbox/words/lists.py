@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 
-def listed(names: Iterable[str], most: int = 5) -> str:
+def listed(names: Iterable[str], most: int | None = 5) -> str:
     every = list(names)
-    shown = every if len(every) <= most else [*every[: most - 1], f"{len(every) - most + 1} more"]
+    shown = every if most is None or len(every) <= most else [*every[: most - 1], f"{len(every) - most + 1} more"]
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 

@@ -1,11 +1,10 @@
 """The sentences of a decision: the verdict, each finding's outcome, and what the holdout rests on."""
 
-import math
-
 from auditbox.evidence.base import NO_HOLDOUT, REGIME_LABELS, FindingName, Provenance, Reason, Regime
 from auditbox.evidence.judgement import Assessment, Carrier, Finding
 from auditbox.words import Phrase, named, phrase, say
 from auditbox.words.findings import counted, subject, title, titles
+from auditbox.words.numbers import rounded_up
 
 _CONTRAST = "This test is the contrast between members and other people, so it has no form without a usable holdout."
 _MATCH_RATES = "The expected match rate is {expected:.1%} and the true one {true:.1%}"
@@ -70,8 +69,7 @@ _PROVENANCE: dict[Provenance, str] = {
 }
 
 _CARRIERS: dict[Carrier, str] = {
-    "lean": "The release leans towards the members, which is measured evidence that the generator was trained on them "
-    "and not on both groups.",
+    "lean": "The release leans towards the members: measured evidence that the generator saw them and not the holdout.",
     "rounds_run_here": "auditbox ran the generator itself, and gave it only each round's members.",
     "operators_word": "That the generator never saw it rests on the operator's recorded word, and was not measured.",
     "artificial": "The generator is declared artificial, made without real records; that was not verified.",
@@ -89,10 +87,6 @@ def reason(finding: Finding) -> str:
     about = {"subject": subject(decisive) if decisive else "", "count": counted(finding.count) if finding.count else ""}
     bound = "" if finding.risk_under is None else f" The risk is under {rounded_up(finding.risk_under)}."
     return phrase(finding.why.code, **finding.why.args, **about) + bound * ((finding.risk_under or 0) <= 0.99)
-
-
-def rounded_up(risk: float) -> str:
-    return f"{(math.floor(risk * 100) + 1) / 100:.2f}"
 
 
 def label(name: FindingName, finding: Finding, regime: Regime) -> str:

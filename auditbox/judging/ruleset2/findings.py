@@ -58,9 +58,9 @@ def _from_measures(case: Case, name: FindingName) -> Finding:
         sorted((m for m in required if rule_on(m, policy) == wanted), key=lambda m: -m.value.high)
         for wanted in ("inconclusive", "within_limit", "small_excess")
     )
-    over.sort(key=lambda measure: (measure.group != "everyone", -measure.value.estimate))
+    over.sort(key=lambda m: (_at_few_false_alarms(m), m.group != "everyone", -m.value.estimate))
     ranked = [*over, *unsure, *within, *small]
-    decisive, risks = ranked[0], [measure for measure in ranked if not measure.quantity.startswith("tpr")]
+    decisive, risks = ranked[0], [measure for measure in ranked if not _at_few_false_alarms(measure)]
     worst = (risks or ranked)[0]
     drivers = decisive.drivers or worst.drivers
     if name == "inference":
@@ -149,7 +149,7 @@ def _membership(case: Case, name: FindingName) -> Finding:
         why = because("found.epsilon", shown=details.epsilon_low, declared=epsilon)
         found = _amended(found, outcome="exceeds", why=why, unsettled=(), risk_under=None)
     everyone = sorted((m for m in case.measures(name) if m.group == "everyone"), key=lambda m: m.value.estimate)
-    highest = {measure.quantity: measure.value for measure in everyone if measure.quantity.startswith("tpr")}
+    highest = {measure.quantity: measure.value for measure in everyone if _at_few_false_alarms(measure)}
     return _amended(found, auc=details.auc, **highest)
 
 
@@ -199,6 +199,10 @@ _OWN_RULES: dict[FindingName, Callable[[Case, FindingName], Finding]] = {
     "reencoding": _reencoding,
     "identity": _identity,
 }
+
+
+def _at_few_false_alarms(measure: Measure) -> bool:
+    return measure.quantity.startswith("tpr")
 
 
 def _attack(made: Measure | Count) -> str:
