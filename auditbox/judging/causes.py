@@ -78,6 +78,7 @@ def _suspects(assessment: Assessment, failed: list[Measure | Count]) -> Iterator
     yield from (Suspect("reencoding", measure.value.estimate, measure.drivers) for measure in decoded)
     rare = _counted("rare_values", (count for count in counts if count.test == "rare_values"))
     parts = [*_views_that_stand_out(assessment, failed), _counted("block", (c for c in copies if c not in whole))]
+    parts = [part for part in parts if part and not (rare and len(part.columns) == 1 and part.kind == "block")]
     # A block that is passed through repeats its rare values too, so those must reach clearly further to be the cause.
     yield from sorted(filter(None, [*parts, rare]), key=lambda s: -s.reach * (0.9 if s is rare else 1))
 

@@ -64,7 +64,7 @@ class Line:
 
 def line_chart(title: str, across: Axis, up: Axis, lines: Sequence[Line]) -> Drawing:
     """Half as wide as the page."""
-    drawing = Drawing(WIDTH / 2 - 8, 138, initialFontName=REGULAR)
+    drawing = Drawing(int(WIDTH / 2) - 8, 138, initialFontName=REGULAR)
     plot, legend = LinePlot(), LineLegend()
     plot.x, plot.y, plot.width, plot.height = 38, 24, drawing.width - 50, 84
     for drawn, axis in ((plot.xValueAxis, across), (plot.yValueAxis, up)):
@@ -96,7 +96,7 @@ def line_chart(title: str, across: Axis, up: Axis, lines: Sequence[Line]) -> Dra
 
 def _swatch(line: Line) -> LineSwatch:
     swatch = LineSwatch()
-    swatch.strokeColor, swatch.strokeDashArray, swatch.height = line.colour, list(line.dash) or None, 1.3
+    swatch.strokeColor, swatch.strokeDashArray = line.colour, list(line.dash) or None
     return swatch
 
 

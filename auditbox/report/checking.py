@@ -73,7 +73,13 @@ def _policy(evidence: Evidence) -> Iterator[Flowable]:
 
 def _versions(evidence: Evidence) -> Iterator[tuple[str, Cell]]:
     libraries = ", ".join(f"{name} {version}" for name, version in sorted(evidence.engine.libraries.items()))
-    yield "Engine", para(f"auditbox {evidence.engine.version}, ruleset {evidence.ruleset}, schema {evidence.schema_version}", style=CELL)
+    yield (
+        "Engine",
+        para(
+            f"auditbox {evidence.engine.version}, ruleset {evidence.ruleset}, schema {evidence.schema_version}",
+            style=CELL,
+        ),
+    )
     yield "Libraries", para(libraries, style=NOTE)
     if evidence.measurements.settings:
         yield "Attack settings", "The main caps and constants are in evidence.json, under measurements.settings."

@@ -20,6 +20,8 @@ def story(evidence: Evidence) -> Iterator[Flowable]:
     if found is None:
         return
     yield para("These describe the release. They are not judged, and a good figure here is no pass.")
+    if attacked := [each.name for each in evidence.measurements.intake.tables if each.status == "attacked"]:
+        yield para(f"They cover the rows of {quoted(attacked[0])} only.")
     if found.distances:
         yield _distances(found.distances)
     if found.knowledge and found.knowledge.steps:

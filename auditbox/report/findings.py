@@ -16,10 +16,10 @@ from auditbox.report.numbers import names, with_short_names
 from auditbox.report.plain import explained, measure_sentence, measure_title, where
 from auditbox.report.text import BLUE, CAPTION, CELL, LEAD, NOTE, Strong, para
 from auditbox.report.words import about, capital, in_order
+from auditbox.words import named
 from auditbox.words.findings import attack_name, title, titles, view_name
 from auditbox.words.lists import listed
 from auditbox.words.numbers import expected, figure, limit_figure, many, percent, with_span
-from auditbox.words.verdicts import told
 
 COLUMNS_DRAWN = 20
 MEASURES_SHOWN = 7
@@ -126,7 +126,7 @@ def _measures(finding: Finding, measures: list[Measure]) -> Iterator[Flowable]:
         return
     rows: list[list[Cell]] = [
         [
-            _named(measure_title(measure), measure),
+            _with_view(measure_title(measure), measure),
             *("—" if rate is None else percent(rate) for rate in (measure.members, measure.control, measure.baseline)),
             with_span(measure.value),
             figure(measure.corrected_low),
@@ -140,15 +140,17 @@ def _measures(finding: Finding, measures: list[Measure]) -> Iterator[Flowable]:
 
 
 def _counts(finding: Finding, counts: list[Count]) -> Iterator[Flowable]:
-    shown = sorted(counts, key=lambda count: (count not in finding.tripped, count.view != counts[0].view))[:COUNTS_SHOWN]
+    shown = sorted(counts, key=lambda count: (count not in finding.tripped, count.view != counts[0].view))[
+        :COUNTS_SHOWN
+    ]
     if not shown:
         return
     rows: list[list[Cell]] = [
         [
-            _named(attack_name(count.test) + f": {names(count.drivers, 60)}" * (count.finding == "identity"), count),
+            _with_view(attack_name(count.test) + f": {names(count.drivers, 60)}" * (count.finding == "identity"), count),
             f"{count.observed:,} of {count.people:,}",
             expected(count.expected),
-            para(told(count.against), style=NOTE),
+            para(named("against", count.against), style=NOTE),
             Strong("exceeds") if count in finding.tripped else "tripwire",
         ]
         for count in shown
@@ -162,7 +164,7 @@ def _counts(finding: Finding, counts: list[Count]) -> Iterator[Flowable]:
     )
 
 
-def _named(name: str, made: Measure | Count) -> list[Flowable]:
+def _with_view(name: str, made: Measure | Count) -> list[Flowable]:
     return [para(name, style=CELL), *(para(view, style=NOTE) for view in [where(made)] if view)]
 
 

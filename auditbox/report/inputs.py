@@ -63,7 +63,9 @@ def story(evidence: Evidence) -> Iterator[Flowable]:
 
 def _table(read: TableRead) -> list[Cell]:
     facts = [f"Key {quoted(read.key)}."] if read.key else []
-    facts += [f"{quoted(link.column)} points to {quoted(link.table)}{' (inferred)' * link.inferred}." for link in read.links]
+    facts += [
+        f"{quoted(link.column)} points to {quoted(link.table)}{' (inferred)' * link.inferred}." for link in read.links
+    ]
     facts += [f"Ordered by {quoted(read.time)}."] if read.time else []
     notes = with_short_names(" ".join(map(say, read.notes)))
     rows = (f"{read.rows[part]:,}" if part in read.rows else "—" for part in ("train", "holdout", "release"))

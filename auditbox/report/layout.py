@@ -7,7 +7,21 @@ from reportlab.lib.pagesizes import A4
 from reportlab.platypus import CondPageBreak, Flowable, Paragraph, Table
 
 from auditbox.evidence.sealed import Evidence
-from auditbox.report.text import BULLET, CELL, LABEL, NOTE, REGULAR, RULE, SECTION, SUBTITLE, TITLE, TOPIC, WASH, Span, para
+from auditbox.report.text import (
+    BULLET,
+    CELL,
+    LABEL,
+    NOTE,
+    REGULAR,
+    RULE,
+    SECTION,
+    SUBTITLE,
+    TITLE,
+    TOPIC,
+    WASH,
+    Span,
+    para,
+)
 
 MARGIN = 50.0
 WIDTH = A4[0] - 2 * MARGIN

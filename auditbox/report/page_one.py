@@ -12,7 +12,7 @@ from auditbox.report.marks import COLOURS, TINTS, Badge, Blank, Gauge
 from auditbox.report.numbers import day, in_utc
 from auditbox.report.room import Room
 from auditbox.report.text import BODY, CAPTION, CELL, LEAD, NOTE, PLAIN, RULE, SUBTITLE, TITLE, TOPIC, Strong, para
-from auditbox.report.words import REPORT_TITLE, VERDICTS, about, capital, in_order, policy_name, release_name
+from auditbox.report.words import REPORT_TITLE, UNSTATED, VERDICTS, about, capital, in_order, policy_name, release_name
 from auditbox.words import brief
 from auditbox.words.findings import title
 from auditbox.words.numbers import many
@@ -53,8 +53,8 @@ def _release(evidence: Evidence, room: Room) -> Iterator[tuple[str, Cell]]:
     shape = many(len(tables), "linked table") if tables else many(intake.release.columns, "column")
     size = f" · {many(intake.release.rows, 'row')}, {shape}"
     yield "Release", para(Strong(room.typed(release_name(evidence))), size, style=CELL)
-    yield "Recipient", room.typed(declared.recipient or "not stated")
-    yield "Purpose", room.typed(declared.purpose or "not stated")
+    yield "Recipient", room.typed(declared.recipient or UNSTATED)
+    yield "Purpose", room.typed(declared.purpose or UNSTATED)
     yield "Policy", room.typed(f"{policy_name(evidence)}. {evidence.policy.description * room.asides}")
 
 

@@ -48,7 +48,8 @@ def story(evidence: Evidence) -> Iterator[Flowable]:
         ", similar people whom it never saw. If the generator did see the holdout, the two groups look alike and "
         "even a full copy would seem to pass.",
         Strong(
-            " This run had no usable holdout, so it could not make that comparison." * (not evidence.measurements.holdout_targets)
+            " This run had no usable holdout, so it could not make that comparison."
+            * (not evidence.measurements.holdout_targets)
         ),
     )
     yield from _holdout(evidence)

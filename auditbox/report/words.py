@@ -7,6 +7,7 @@ from auditbox.report.text import printable
 from auditbox.words import PHRASES, phrase
 
 REPORT_TITLE = "Synthetic data privacy audit"
+UNSTATED = "not stated"
 
 VERDICTS: dict[Verdict, str] = {"within_limits": "Within limits", "exceeds": "Exceeds", "inconclusive": "Inconclusive"}
 OUTCOMES: dict[Outcome, str] = {

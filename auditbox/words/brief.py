@@ -102,11 +102,14 @@ def usefulness(assessment: Assessment) -> str | None:
     found = assessment.usefulness
     if found is None:
         return None
-    said = f"Accuracy {figure(found.accuracy)}, where a real sample of this size scores {figure(found.real_sample_accuracy)}."
+    real = figure(found.real_sample_accuracy)
+    said = f"Accuracy {figure(found.accuracy)}, where a real sample of this size scores {real}."
     if found.little_better_than_shuffled:
         return f"{said} It is little better than shuffled columns: how they relate is lost."
     for model in found.models[:1]:
-        said += f" A model of {quoted([model.column])} scores {model.release:.2f}, against {model.real:.2f} from real data."
+        said += (
+            f" A model of {quoted([model.column])} scores {model.release:.2f}, against {model.real:.2f} from real data."
+        )
     return said
 
 

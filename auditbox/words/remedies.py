@@ -24,8 +24,7 @@ PHRASES: dict[str, Phrase] = {
     "remedy.identifiers": "Remove {named} from the release, or fill in values that owe nothing to the real ones. "
     "Hashing or reformatting is not enough.",
     "cause.block": "Real values of {named} pass through together, exactly or nearly.",
-    "remedy.block": "Have the generator synthesise {named} too, or remove them. Shifting, rescaling or a little noise "
-    "does not hide them.",
+    "remedy.block": "Have the generator synthesise {named} too. Shifting, rescaling or a little noise hides nothing.",
     "cause.rare_values": "The generator reuses rare real values.",
     "remedy.rare_values": "Use a generator that draws no real values{or_coarsen}, and generate again.",
     "cause.histories": "Real people's histories can be recognised, though single rows give little away.",
@@ -90,7 +89,7 @@ def remedy(kind: str, columns: tuple[str, ...], read: Iterable[ColumnRead]) -> s
     steps = _coarsening(columns, {column.name: column for column in read})
     return phrase(
         f"remedy.{kind}",
-        named="these columns" if kind == "block" else quoted(columns) or "the most detailed columns",
+        named=quoted(columns) or "the most detailed columns",
         or_coarsen=f", or first {steps}" if steps else "",
     )
 

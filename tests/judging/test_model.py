@@ -22,7 +22,11 @@ def test_the_built_in_policies_hold_the_published_defaults():
     for rule in ("inference_excess", "membership_tpr_at_1pct_fpr"):
         assert [getattr(policy, rule).limit for policy in policies] == [0.1, 0.05, 0.02]
     assert [policy.membership_tpr_at_0_1pct_fpr.limit for policy in policies] == [0.02, 0.01, 0.005]
-    assert [policy.copies.printed() for policy in policies] == ["0.1% or 100 people, and at least 10", "10 people", "0 people"]
+    assert [policy.copies.printed() for policy in policies] == [
+        "0.1% or 100 people, and at least 10",
+        "10 people",
+        "0 people",
+    ]
     assert [policy.holdout.least_provenance for policy in policies] == ["declared", "declared", "recorded"]
     assert all("product default" in rule.reason for policy in policies for rule in policy.used().rules)
 

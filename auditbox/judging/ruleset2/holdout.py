@@ -15,8 +15,6 @@ LEANS = 0.01
 """A release leans towards the members when the lean's p-value is under this. To contradict a declaration, it must
 be beyond chance like any other accusation: at this level, one honest release in a hundred would be refused."""
 
-_CARRIER_REQUIRED = False
-
 _STRENGTH: tuple[Provenance, ...] = ("none", "contradicted", "unattested", "declared", "recorded", "witnessed")
 
 
@@ -39,7 +37,7 @@ def about_the_holdout(case: Case, holdout: Holdout) -> Iterator[Notice]:
         yield _block("holdout", "weak_provenance", provenance=holdout.provenance, least=least)
     elif holdout.provenance == "declared" and not all(check.tested for check in case.measurements.holdout_checks):
         yield _block("holdout", "unchecked_statement")
-    elif holdout.carried_by is None and _CARRIER_REQUIRED:
+    elif holdout.carried_by is None:
         older = case.circumstances.before_generation and not case.circumstances.release_after_receipt
         yield _block("holdout", "rounds_maybe_seen" if rehearsed else "release_is_older" if older else "maybe_seen")
     if rehearsed:
