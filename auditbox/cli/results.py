@@ -12,7 +12,7 @@ from auditbox.cli.terminal import headline, say, table
 
 if TYPE_CHECKING:
     from auditbox.evidence.judgement import Finding
-    from auditbox.evidence.sealed import Evidence
+    from auditbox.evidence.sealed import Envelope, Evidence
 
 EXIT_STATUS = {"within_limits": 0, "exceeds": 10, "inconclusive": 11}
 VERDICTS = {"within_limits": "WITHIN LIMITS", "exceeds": "EXCEEDS", "inconclusive": "INCONCLUSIVE", None: "ABANDONED"}
@@ -72,16 +72,17 @@ def risk_of(finding: Finding) -> str:
     return with_span(finding.risk, finding.limit) if finding.risk else ""
 
 
-def attempt_of(evidence: Evidence) -> str:
+def attempt_of(evidence: Envelope) -> str:
     earlier = evidence.attempt.earlier
     facts = [
         f"{count} {words}"
         for words, count in (
             ("exceeded", sum(attempt.verdict == "exceeds" for attempt in earlier)),
             ("abandoned", sum(attempt.verdict is None for attempt in earlier)),
+            ("for a repair", sum(attempt.repairing for attempt in earlier)),
             ("under another policy", sum(attempt.policy_changed for attempt in earlier)),
             ("under another plan", sum(attempt.plan_changed for attempt in earlier)),
         )
         if count
     ]
-    return f"Attempt {evidence.attempt.number} on this data{' (earlier: ' + ', '.join(facts) + ')' if facts else ''}."
+    return f"Attempt {evidence.attempt.number} on these people{' (earlier: ' + ', '.join(facts) + ')' if facts else ''}."

@@ -74,13 +74,14 @@ def _suspects(assessment: Assessment, failed: list[Measure | Count]) -> Iterator
     copies = [count for count in copies if count.test != "blurred" or count.observed > _EXPLAINS * count.people]
     whole = [count for count in copies if count.view.kind in ("rows", "people") and count.test != "in_place"]
     decoded = _advantages(failed, "reencoding")
-    yield from filter(None, [_counted("copies", whole), _counted("reencoding", counts, "reencoding")])
-    yield from (Suspect("reencoding", measure.value.estimate, measure.drivers) for measure in decoded)
+    yield from filter(None, [_counted("copies", whole)])
     rare = _counted("rare_values", (count for count in counts if count.test == "rare_values"))
     parts = [*_views_that_stand_out(assessment, failed), _counted("block", (c for c in copies if c not in whole))]
     parts = [part for part in parts if part and not (rare and len(part.columns) == 1 and part.kind == "block")]
-    # A block that is passed through repeats its rare values too, so those must reach clearly further to be the cause.
-    yield from sorted(filter(None, [*parts, rare]), key=lambda s: -s.reach * (0.9 if s is rare else 1))
+    disguises = [Suspect("reencoding", measure.value.estimate, measure.drivers) for measure in decoded]
+    others = [*parts, rare, _counted("reencoding", counts, "reencoding"), *disguises]
+    # A block that is passed through repeats its rare values too, so the others must reach clearly further than it.
+    yield from sorted(filter(None, others), key=lambda suspect: -suspect.reach * (1 if suspect in parts else 0.9))
 
 
 def _views_that_stand_out(assessment: Assessment, failed: list[Measure | Count]) -> Iterator[Suspect]:

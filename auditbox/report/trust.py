@@ -163,13 +163,13 @@ def _attempts(evidence: Evidence) -> Iterator[Flowable]:
             [
                 str(number),
                 moment(attempt.started),
-                VERDICTS[attempt.verdict] if attempt.verdict else "Abandoned",
+                (VERDICTS[attempt.verdict] if attempt.verdict else "Abandoned") + ", then a repair" * attempt.repairing,
                 Strong("Different") if attempt.policy_changed else "Same",
                 Strong("Different") if attempt.plan_changed else "Same",
             ]
             for number, attempt in list(enumerate(earlier, 1))[-ATTEMPTS_SHOWN:]
         ]
-        yield table(("Attempt", "Started", "Result", "Policy", "Plan"), rows, (10, 36, 22, 16, 16))
+        yield table(("Attempt", "Started", "Result", "Policy", "Plan"), rows, (10, 32, 30, 14, 14))
         if len(earlier) > ATTEMPTS_SHOWN:
             yield para(f"The latest {ATTEMPTS_SHOWN} are shown; evidence.json lists them all.", style=CAPTION)
     yield para(
