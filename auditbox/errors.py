@@ -17,3 +17,9 @@ class NotVerified(AuditboxError):
     """A bundle, receipt or ledger failed a check."""
 
     exit_status = 12
+
+
+class NotRepaired(AuditboxError):
+    """No repair of the release is within limits and still of use."""
+
+    exit_status = 10
