@@ -8,7 +8,6 @@ import os
 import re
 import shutil
 import sys
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +15,7 @@ from pathlib import Path
 from auditbox.errors import AuditboxError
 from auditbox.sandbox.process import Progress, start_worker
 from auditbox.sandbox.reach import PACKAGE
-from auditbox.sandbox.scratch import copy_durably, locked
+from auditbox.sandbox.scratch import copy_durably, locked, temporary_folder
 
 COMPILING = "Compiling the kernels (first run only)"
 KEPT = 8
@@ -70,7 +69,7 @@ def fill(cache: Path, hidden: Sequence[Path], on_progress: Progress) -> None:
 def _private_home() -> Path:
     """A folder that only this user can write. A service account with no home gets one under TMPDIR."""
     usual = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "auditbox", "kernels")
-    for folder in (usual, Path(tempfile.gettempdir(), f"auditbox-kernels-{os.geteuid()}")):
+    for folder in (usual, Path(temporary_folder(), f"auditbox-kernels-{os.geteuid()}")):
         with suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             status = folder.lstat()

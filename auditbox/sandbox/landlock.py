@@ -3,7 +3,6 @@
 import os
 import struct
 from contextlib import suppress
-from pathlib import Path
 
 from auditbox.sandbox import linux
 from auditbox.sandbox.reach import Reach
@@ -19,6 +18,8 @@ OF_A_FILE = READ_FILE | WRITE_FILE | TRUNCATE
 
 RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}
 """How many file rights each version of the interface knows. Later ones know at least 16."""
+KEPT_OPEN = 256
+"""A rule is tied to an inode. On 9p, as WSL 2 mounts Windows drives, a path that nothing holds open gets a new one."""
 
 
 def restrict(reach: Reach) -> None:
@@ -26,21 +27,20 @@ def restrict(reach: Reach) -> None:
     version = linux.syscall(CREATE_RULESET, None, 0, ASK_VERSION)
     handled = (1 << RIGHTS_BY_VERSION.get(version, 16)) - 1
     ruleset = linux.syscall(CREATE_RULESET, struct.pack("=Q", handled), 8, 0)
+    descriptors = []
     try:
-        for paths, rights in ((reach.read, READ), (reach.write, WRITE), (reach.names, READ_DIR)):
+        for paths, rights in ((reach.write, WRITE), (reach.read, READ), (reach.names, READ_DIR)):
             for path in paths:
                 with suppress(OSError):  # a path that cannot be allowed stays closed; it must not cost the whole layer
-                    _allow(ruleset, path, rights & handled)
+                    descriptors.append(os.open(path, os.O_PATH))
+                    _allow(ruleset, descriptors[-1], rights & handled & (WRITE if path.is_dir() else OF_A_FILE))
+                if len(descriptors) > KEPT_OPEN:
+                    os.close(descriptors.pop())
         linux.prctl(linux.PR_SET_NO_NEW_PRIVS, 1)
         linux.syscall(RESTRICT_SELF, ruleset, 0)
     finally:
         os.close(ruleset)
 
 
-def _allow(ruleset: int, path: Path, rights: int) -> None:
-    descriptor = os.open(path, os.O_PATH)
-    try:
-        rule = struct.pack("=Qi", rights if path.is_dir() else rights & OF_A_FILE, descriptor)
-        linux.syscall(ADD_RULE, ruleset, RULE_PATH_BENEATH, rule, 0)
-    finally:
-        os.close(descriptor)
+def _allow(ruleset: int, descriptor: int, rights: int) -> None:
+    linux.syscall(ADD_RULE, ruleset, RULE_PATH_BENEATH, struct.pack("=Qi", rights, descriptor), 0)

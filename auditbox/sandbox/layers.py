@@ -22,6 +22,8 @@ def confine(reach: Reach, canary: Path) -> list[str]:
         "seccomp": _applied(seccomp.restrict) and _exits_are_closed(canary),
         "no-core-dumps": no_core_dumps and resource.getrlimit(resource.RLIMIT_CORE) == (0, 0),
     }
+    # Early versions of Landlock need seccomp's help with this.
+    held["landlock"] &= _refused(lambda: os.close(os.open(canary, seccomp.O_ACCMODE | os.O_TRUNC)))
     if not (held["landlock"] and held["seccomp"]):
         audit_hook.restrict(reach)
         held["audit-hook"] = _files_are_closed(canary) and _exits_are_closed(canary)

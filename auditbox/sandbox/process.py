@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from auditbox.errors import AuditboxError, InputError
-from auditbox.sandbox import linux
+from auditbox.sandbox import linux, memory
 from auditbox.sandbox.channel import Channel
 from auditbox.sandbox.reach import PACKAGE
 from auditbox.sandbox.scratch import Scratch, private_scratch
@@ -98,6 +98,8 @@ class Worker:
                 self._on_progress(*body)
             elif kind == "refused":
                 raise InputError(body)
+            elif kind == "out of memory":
+                raise AuditboxError(f"The worker ran out of memory. {memory.way_out()}")
             elif kind == "fault":
                 raise AuditboxError(f"The worker failed with {body}. The details are withheld: they may quote data.")
             else:
@@ -139,7 +141,7 @@ def start_worker(
 
 def _sudden_end(ended_by: int) -> str:
     if ended_by == signal.SIGKILL:
-        return "The worker was killed, most likely because the machine ran out of memory."
-    if ended_by:
-        return f"The worker crashed ({signal.strsignal(ended_by)})."
-    return "The worker ended without a result."
+        return f"The worker was killed, most likely because the machine ran out of memory. {memory.way_out()}"
+    end = f"The worker crashed ({signal.strsignal(ended_by)})" if ended_by else "The worker ended without a result"
+    # Compiled libraries abort, or exit, when an allocation fails.
+    return f"{end}, most likely because it ran out of memory. {memory.way_out()}" if memory.limit() else f"{end}."

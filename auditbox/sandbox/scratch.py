@@ -80,15 +80,25 @@ def refuse_existing(path: Path) -> None:
         raise InputError(f"{path.name} already exists and is never overwritten. Move it, or choose another place.")
 
 
+def temporary_folder() -> Path:
+    """TMPDIR if it is set. Python would pass over one that is missing, and put the data on another disk."""
+    named = os.environ.get("TMPDIR")
+    if named and not (os.path.isdir(named) and os.access(named, os.W_OK | os.X_OK)):
+        cause = "cannot be written" if os.path.isdir(named) else "does not exist"
+        raise InputError(f"The folder that TMPDIR names {cause}. Mount or make it, or set TMPDIR to another.")
+    return Path(named or tempfile.gettempdir()).absolute()
+
+
 @contextmanager
 def private_scratch(destination: Path | None = None) -> Iterator[Scratch]:
     """A new scratch folder under TMPDIR, locked while in use so that abandoned ones can be told apart."""
     if destination:
         _refuse_unwritable(destination)
+    parent = temporary_folder()
     with suppress(OSError):
-        _sweep(Path(tempfile.gettempdir()))
+        _sweep(parent)
     try:
-        root = Path(tempfile.mkdtemp(prefix=PREFIX))
+        root = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
     except OSError:
         raise AuditboxError(_NO_ROOM) from None
     scratch = Scratch(root, destination / f".{root.name}" if destination else None)

@@ -19,9 +19,10 @@ ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 """For each processor, its place in the table of numbers and its AUDIT_ARCH value."""
 
 MODE_FILTER = 2
-LOAD, JUMP_IF_EQUAL, JUMP_IF_GREATER, JUMP_IF_SET, RETURN = 0x20, 0x15, 0x25, 0x45, 0x06
+LOAD, AND, JUMP_IF_EQUAL, JUMP_IF_GREATER, JUMP_IF_SET, RETURN = 0x20, 0x54, 0x15, 0x25, 0x45, 0x06
 NUMBER, ARCHITECTURE, ARGUMENTS = 0, 4, 16  # offsets in struct seccomp_data
 CLONE_THREAD = 0x10000
+O_TRUNC, O_ACCMODE = 0o1000, 3
 NEWEST_CALL = 450
 
 Instruction = tuple[int, int, int, int]
@@ -47,6 +48,8 @@ def program(machine: str, pid: int) -> list[Instruction]:
     place, architecture = ARCHITECTURES[machine]
     flags_and_locks = [fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL, fcntl.F_GETLK, fcntl.F_SETLK]
     answers = {name: [ALLOW] for name in ALLOWED} | {
+        "open": _emptying_only_to_write(1),
+        "openat": _emptying_only_to_write(2),
         "clone": [(LOAD, 0, 0, ARGUMENTS), (JUMP_IF_SET, 0, 1, CLONE_THREAD), ALLOW, REFUSE],
         "clone3": [UNKNOWN],  # a filter cannot see its flags, and the C library then falls back to clone
         "fcntl": _only(1, [fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, *flags_and_locks]),  # F_SETOWN aims signals
@@ -61,6 +64,12 @@ def program(machine: str, pid: int) -> list[Instruction]:
             instructions += [(JUMP_IF_EQUAL, 0, len(answers[name]), number), *answers[name]]
     # A later C library tries newer calls first, and falls back only when told that the kernel lacks them.
     return [*instructions, (JUMP_IF_GREATER, 0, 1, NEWEST_CALL), UNKNOWN, REFUSE]
+
+
+def _emptying_only_to_write(argument: int) -> list[Instruction]:
+    """Landlock before its third version judges only the access mode, yet O_TRUNC empties a file in any mode."""
+    flags = [(LOAD, 0, 0, ARGUMENTS + 8 * argument), (AND, 0, 0, O_TRUNC | O_ACCMODE)]
+    return [*flags, (JUMP_IF_EQUAL, 2, 0, O_TRUNC), (JUMP_IF_EQUAL, 1, 0, O_TRUNC | O_ACCMODE), ALLOW, REFUSE]
 
 
 def _only(argument: int, values: Sequence[int]) -> list[Instruction]:

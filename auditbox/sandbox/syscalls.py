@@ -13,7 +13,7 @@ ALLOWED: dict[str, Numbers] = {
     "copy_file_range": (326, 285), "getdents64": (217, 61), "poll": (7, None), "ppoll": (271, 73),
     "select": (23, None), "pselect6": (270, 72),
     # Paths, which Landlock judges
-    "open": (2, None), "openat": (257, 56), "stat": (4, None), "lstat": (6, None), "newfstatat": (262, 79),
+    "stat": (4, None), "lstat": (6, None), "newfstatat": (262, 79),
     "statx": (332, 291), "statfs": (137, 43), "access": (21, None), "faccessat": (269, 48), "faccessat2": (439, 439),
     "readlink": (89, None), "readlinkat": (267, 78), "getcwd": (79, 17), "mkdir": (83, None), "mkdirat": (258, 34),
     "rmdir": (84, None), "unlink": (87, None), "unlinkat": (263, 35), "rename": (82, None), "renameat": (264, 38),
@@ -21,6 +21,7 @@ ALLOWED: dict[str, Numbers] = {
     # Memory
     "brk": (12, 214), "mmap": (9, 222), "munmap": (11, 215), "mremap": (25, 216), "mprotect": (10, 226),
     "madvise": (28, 233), "msync": (26, 227), "mbind": (237, 235), "membarrier": (324, 283),
+    "memfd_create": (319, 279),  # libffi's callbacks, where SELinux and a noexec TMPDIR leave no other place for code
     # Threads and their signals
     "futex": (202, 98), "set_robust_list": (273, 99), "rseq": (334, 293), "sched_yield": (24, 124),
     "sched_getaffinity": (204, 123), "sched_getparam": (143, 121), "sched_getscheduler": (145, 120),
@@ -37,6 +38,8 @@ ALLOWED: dict[str, Numbers] = {
 # fmt: on
 
 GUARDED: dict[str, Numbers] = {
+    "open": (2, None),
+    "openat": (257, 56),
     "clone": (56, 220),
     "clone3": (435, 435),
     "fcntl": (72, 25),

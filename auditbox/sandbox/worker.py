@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from auditbox.errors import InputError
+from auditbox.sandbox import memory
 from auditbox.sandbox.channel import Channel
 from auditbox.sandbox.layers import confine
 from auditbox.sandbox.reach import PACKAGE, reach_of
@@ -23,7 +24,11 @@ def work(scratch: Scratch) -> None:
     except InputError as error:
         channel.send("refused", str(error))
     except BaseException as error:
-        channel.send("fault", _without_message(error))
+        if memory.ran_out(error):
+            error.__traceback__ = None  # frees the job's arrays
+            channel.send("out of memory")
+        else:
+            channel.send("fault", _without_message(error))
 
 
 def _do(request: dict[str, Any], channel: Channel, scratch: Scratch) -> Any:

@@ -78,6 +78,20 @@ def test_other_files_can_be_neither_read_nor_changed(refusals, data, temporary):
     assert {path.name: path.read_text() for path in data.iterdir()} == {"train.csv": "a\n1\n", "other.csv": "a\n1\n"}
 
 
+def test_the_paths_of_the_rules_stay_open_for_file_systems_that_would_forget_them(confined, data):
+    body = 'return [os.path.realpath(f"/proc/self/fd/{number}") for number in range(300)]'
+    assert str(data / "train.csv") in confined(body, inputs={"train": data / "train.csv"})
+
+
+def test_code_can_be_put_in_an_anonymous_file(confined):
+    body = """
+        import mmap
+        os.ftruncate(file := os.memfd_create("callbacks"), 4096)
+        return len(mmap.mmap(file, 4096, prot=mmap.PROT_READ | mmap.PROT_EXEC))
+    """
+    assert confined(body) == 4096
+
+
 def test_threads_are_confined_too(confined, data):
     body = """
         from concurrent.futures import ThreadPoolExecutor
@@ -189,7 +203,10 @@ def unsupported(*arguments):
 root, *broken = sys.argv[1:]
 for name in broken:
     module, how = name.split(":")
-    globals()[module].restrict = unsupported if how == "missing" else lambda *arguments: None
+    if how == "early":
+        landlock.RIGHTS_BY_VERSION = dict.fromkeys(range(100), 14)
+    else:
+        globals()[module].restrict = unsupported if how == "missing" else lambda *arguments: None
 held = layers.confine(reach.reach_of([], Path(root, "work"), []), Path(root, "canary"))
 import shutil
 Path(root, "work", "folder").mkdir()
@@ -205,6 +222,8 @@ print(json.dumps(held))
         (["landlock:missing"], ["seccomp", "no-core-dumps", "audit-hook"]),
         (["landlock:ineffective"], ["seccomp", "no-core-dumps", "audit-hook"]),
         (["seccomp:ineffective"], ["landlock", "no-core-dumps", "audit-hook"]),
+        (["landlock:early"], ["landlock", "seccomp", "no-core-dumps"]),
+        (["landlock:early", "seccomp:missing"], ["no-core-dumps", "audit-hook"]),
         (["landlock:missing", "seccomp:missing"], ["no-core-dumps", "audit-hook"]),
     ],
 )

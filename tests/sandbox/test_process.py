@@ -132,3 +132,17 @@ def test_the_next_run_clears_up_after_a_power_cut_but_spares_a_running_job(busy,
     assert list(temporary.rglob("spill"))
     confined("return None")
     assert not list(temporary.iterdir())
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        "bytearray(2**50)",
+        "import mmap; mmap.mmap(-1, 2**50)",
+        "raise ImportError('libllvmlite.so: failed to map segment from shared object')",
+        "raise ValueError('marker') from MemoryError()",
+    ],
+)
+def test_too_little_memory_is_reported_as_that(confined, failure):
+    with pytest.raises(AuditboxError, match=r"^The worker ran out of memory\. "):
+        confined(failure)

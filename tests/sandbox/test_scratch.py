@@ -53,3 +53,9 @@ def test_a_destination_that_cannot_be_written_is_refused_before_the_job(tmp_path
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="Cannot write"), private_scratch(tmp_path / "file" / "out"):
         pytest.fail("started")
+
+
+def test_a_missing_temporary_folder_is_refused_and_not_replaced_by_the_systems(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "not mounted"))
+    with pytest.raises(InputError, match="TMPDIR names does not exist"), private_scratch():
+        pass

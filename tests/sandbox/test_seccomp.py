@@ -10,7 +10,12 @@ PID = 4242
 # The call's number on x86-64 and on AArch64, its arguments, and the answer.
 CASES = {
     "read": (0, 63, [], ALLOW),
-    "openat": (257, 56, [], ALLOW),
+    "opening to read": (257, 56, [0, 0, 0o2000000], ALLOW),
+    "emptying to write": (257, 56, [0, 0, 0o1101], ALLOW),
+    "emptying to read and write": (257, 56, [0, 0, 0o1102], ALLOW),
+    "emptying to read": (257, 56, [0, 0, 0o1000], REFUSE),
+    "emptying with no access": (257, 56, [0, 0, 0o1003], REFUSE),
+    "memfd_create": (319, 279, [], ALLOW),
     "socket": (41, 198, [], REFUSE),
     "execve": (59, 221, [], REFUSE),
     "execveat": (322, 281, [], REFUSE),
@@ -35,7 +40,9 @@ def answer(machine, architecture, number, arguments):
         operation, if_true, if_false, operand = program[at]
         if operation == seccomp.LOAD:
             held = data[operand]
-        true = {0x20: True, 0x15: held == operand, 0x25: held > operand, 0x45: held & operand}[operation]
+        if operation == seccomp.AND:
+            held &= operand
+        true = {0x20: True, 0x54: True, 0x15: held == operand, 0x25: held > operand, 0x45: held & operand}[operation]
         at += 1 + (if_true if true else if_false)
     return program[at]
 
