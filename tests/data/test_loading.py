@@ -168,3 +168,13 @@ def test_every_release_of_the_corpus_reaches_the_attacks(corpus):
         untested = [column.name for column in loaded.intake.columns if column.in_release and not column.tested]
         assert untested == (["synth_id"] if case["folder"] == "acs" else [])
         assert loaded.tables[0].identifiers == ()
+
+
+def test_many_rows_that_name_nobody_are_refused_and_a_few_are_noted(bench, people):
+    def load(blanks):
+        who = [None if row % 3 and row < 1.5 * blanks else row // 3 for row in range(300)]
+        return bench.load(people | {"who": who}, people, columns={"who": {"role": "person"}})
+
+    with pytest.raises(InputError, match="'who' names the person, but is empty in 200 of 300 rows"):
+        load(200)
+    assert "2 of the real rows name nobody, and each counts as a person" in bench.read(load(2), "who").notes

@@ -16,6 +16,9 @@ from auditbox.data.values.typed import label_value
 
 Hashes = NDArray[np.uint64]
 
+_NAMELESS = 0.01
+"""More real rows than this that name nobody could put enough people on both sides of a cut to change a result."""
+
 
 @dataclass(frozen=True, eq=False)
 class Coded:
@@ -68,6 +71,14 @@ def code_people(field: Field | None, rows: Mapping[Part, int]) -> dict[Part, Cod
         people = {part: np.full(count, -1, np.int32) for part, count in rows.items()}
     else:
         people = {part: c - 1 for part, c in code(field, {part: field.cells[part] for part in rows}).codes.items()}
+    for part, numbers in people.items():
+        blank = np.count_nonzero(numbers < 0)
+        if field and part != "release" and blank > max(2, _NAMELESS * len(numbers)):
+            raise field.refusal(
+                part,
+                f"names the person, but is empty in {blank:,} of {len(numbers):,} rows, which may belong to the people "
+                "above them; fill it in, or remove those rows",
+            )
     following = 1 + max(int(numbers.max()) for numbers in people.values())
     for numbers in people.values():
         nameless = np.flatnonzero(numbers < MISSING)
