@@ -220,7 +220,10 @@ def people():
     return make_people(300, seed=1)
 
 
-@pytest.fixture(params=["csv module", "duckdb"])
+@pytest.fixture(params=["small", "large"])
 def either_parser(request, monkeypatch):
-    if request.param == "duckdb":
-        monkeypatch.setattr("auditbox.data.formats.delimited.LARGE_BYTES", 0)
+    """Takes a small file down the paths of a large one too."""
+    if request.param == "large":
+        monkeypatch.setattr("auditbox.data.formats.duck.SHARED_BYTES", 0)
+        monkeypatch.setattr("auditbox.data.formats.scanning._SAMPLE_ROWS", 3)
+        monkeypatch.setattr("auditbox.data.formats.scanning._MANY", 2)

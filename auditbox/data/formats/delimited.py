@@ -1,169 +1,155 @@
-"""CSV and its kin. The dialect and the header are settled here; nothing is left to a parser's guess.
+"""CSV and its kin. DuckDB parses every file, once the dialect and the header are settled: it guesses nothing.
 
-DuckDB parses a large file. The csv module parses a small one in less time than DuckDB takes to start, and a
-large one that DuckDB rejects, to name the line at fault.
+It gets a private copy of the rows alone, in UTF-8 with line feeds, since it misreads other forms.
 """
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
-from typing import cast
 
-from auditbox.data.cells import Cells
-from auditbox.data.formats import layout, limits
-from auditbox.data.formats.raw import Origin, RawColumn, RawTable, code_rows, counted, text_cells
-from auditbox.data.formats.text import Text, decoding, not_text, read_text
+import numpy as np
+
+from auditbox.data.cells import Cells, spread
+from auditbox.data.formats import duck, layout, limits
+from auditbox.data.formats.dialect import DELIMITERS, Dialect, body, find_dialect, records
+from auditbox.data.formats.interface import Format, Parts, Selection, Value, value_text
+from auditbox.data.formats.raw import Origin, RawColumn, RawTable, counted
+from auditbox.data.formats.scanning import literal, scan
+from auditbox.data.formats.text import PIECE, Text, open_text
 from auditbox.errors import InputError
 
-LARGE_BYTES = 6 * 2**20
-_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-_SAMPLE_CHARACTERS = 2**20
-
-Record = tuple[list[str], str, int]
-"""A row's fields, its text as written, and the number of its last line."""
-Parsed = tuple[tuple[RawColumn, ...], int]
-"""The columns, and the number of blank lines."""
+_COPIED = 0.2
+"""The share of the work that is done once the copy is made."""
+_LINE_BYTES = 2**26
+"""The longest row. DuckDB's buffers must hold it, and large ones are slow, so they are no larger than needed."""
+_DECIMAL_COMMA = re.compile(r"-?[\d. \u00a0]*\d,(\d\d?|\d{4,})")
 
 
-@dataclass(frozen=True)
-class Dialect:
-    delimiter: str
-    headers: list[str]
-    header_index: int
-    header_lines: int
-    """How many lines come before the first row of data."""
-
-
-def read_delimited(path: Path, origin: Origin) -> RawTable:
-    text = read_text(path, origin)
-    with decoding(text, origin):
-        dialect = find_dialect(text, origin)
-        parsed = _parse_large(text, dialect, origin) if len(text.data) > LARGE_BYTES else None
-        columns, blank_lines = parsed or _parse_small(text, dialect, origin)
+def read(path: Path, origin: Origin) -> RawTable:
+    text = open_text(path, origin)
+    dialect = find_dialect(text)
+    with duck.opened(origin, size=text.size) as db:
+        copy = db.folder / "rows.csv"
+        lines = _copy_rows(text, dialect, copy)
+        columns = None if lines is None else _parsed(db, copy, dialect, lines, straight=False)
+        if columns is None:
+            lines = _straighten_rows(text, dialect, copy)
+            columns = _parsed(db, copy, dialect, lines, straight=True)
+    assert columns is not None
+    assert lines is not None
+    spare = lines - len(columns[0].cells.codes)
+    blank = spare and spare - sum(_line_breaks(column.cells) for column in columns)
     notes = (
         *text.notes,
-        f"fields separated by {_DELIMITERS.get(dialect.delimiter, repr(dialect.delimiter))}",
+        f"fields separated by {DELIMITERS.get(dialect.delimiter, repr(dialect.delimiter))}",
         *layout.header_notes(dialect.header_index),
-        *([f"{counted(blank_lines, 'blank line')} skipped"] if blank_lines else []),
+        *([f"{counted(blank, 'blank line')} skipped"] if blank else []),
     )
     return RawTable(origin, "tsv" if dialect.delimiter == "\t" else "csv", columns, notes, dialect.delimiter)
 
 
-def find_dialect(text: Text, origin: Origin) -> Dialect:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS + 1))
-    sample_rows = layout.SAMPLE_ROWS + (origin.settings.header_row or 0)
-    sample = text.lines().read(_SAMPLE_CHARACTERS)
-    if "\0" in sample:
-        raise not_text(origin, sample.count("\n", 0, sample.index("\0")) + 1)
-    hint = re.match(r'"?sep=(.)"?\n', sample)
-    stated = origin.settings.delimiter or (hint and hint[1])
-    delimiter = stated or max(_DELIMITERS, key=lambda candidate: _regularity(sample, candidate))
-    first = list(islice(records(text.lines(), delimiter, origin), sample_rows))
-    rows = [[field.strip() for field in fields] for fields, _, _ in first]
-    if hint:
-        rows[0] = []
-    index = layout.find_header(rows, origin)
-    headers = rows[index]
-    below = [row for row in rows[index + 1 :] if any(row)]
-    if len(headers) > 1 and len(below) > 1 and all(len(row) == len(headers) + 1 and row[-1] for row in below):
-        headers = ["", *headers]  # R's write.table gives its row names no header.
-    limits.check_shape(origin.name, 0, len(headers))
-    return Dialect(delimiter, headers, index, first[index][2])
-
-
-def _regularity(sample: str, delimiter: str) -> tuple[bool, float, int]:
-    if delimiter not in sample:
-        return False, 0, 0
-    reader = csv.reader(io.StringIO(sample[: limits.CELL_CHARACTERS]), delimiter=delimiter, skipinitialspace=True)
-    width, share = layout.usual_width(list(islice(reader, layout.SAMPLE_ROWS)))
-    return (True, share, width) if width > 1 else (False, 0, 0)
-
-
-def records(lines: Iterable[str], delimiter: str, origin: Origin) -> Iterator[Record]:
-    taken: list[str] = []
-
-    def noted() -> Iterator[str]:
-        for line in lines:
-            taken.append(line)
-            yield line
-
-    reader = csv.reader(noted(), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for fields in reader:
-            written = "".join(taken)
-            if "\0" in written:
-                raise not_text(origin, reader.line_num)
-            # A stray quote swallows the lines after it, so such rows are held to the letter of RFC 4180.
-            if len(taken) > 1 or ('"' in written and written.count('"') % 2):
-                strict = io.StringIO(written.rstrip(), newline="")
-                list(csv.reader(strict, delimiter=delimiter, skipinitialspace=True, strict=True))
-            taken.clear()
-            yield fields, written, reader.line_num
-    except csv.Error as error:
-        where = f"{origin.name}, line {reader.line_num - len(taken) + 1},"
-        if "field limit" in str(error):
-            raise limits.cell_too_long(where) from None
-        raise InputError(f"{where} opens a quotation mark that is not closed properly; correct that line.") from None
-
-
-def body(lines: Iterable[str], dialect: Dialect, origin: Origin) -> Iterator[tuple[list[str], str]]:
-    """The fields and the text of each row under the header. A blank line has no fields."""
-    width = len(dialect.headers)
-    for fields, written, line in islice(records(lines, dialect.delimiter, origin), dialect.header_index + 1, None):
-        if len(fields) != width:
-            if not "".join(fields).strip():
-                fields = []
-            elif "".join(fields[width:]).strip() or any(dialect.headers[len(fields) :]):
-                raise InputError(
-                    f"{origin.name}, line {line}, has {counted(len(fields), 'field')} where the header has {width}; "
-                    "correct that line."
-                )
-            else:
-                fields = (fields + [""] * width)[:width]
-        yield fields, written
-
-
-def _parse_small(text: Text, dialect: Dialect, origin: Origin) -> Parsed:
-    blank_lines = 0
-
-    def rows() -> Iterator[list[str]]:
-        nonlocal blank_lines
-        for fields, _ in body(text.lines(), dialect, origin):
-            if fields:
-                yield fields
-            else:
-                blank_lines += 1
-
-    cells = [text_cells(cast(list[str], words), codes) for words, codes in code_rows(rows(), origin.name)]
-    return tuple(map(RawColumn, dialect.headers, cells)), blank_lines
-
-
-def _parse_large(text: Text, dialect: Dialect, origin: Origin) -> Parsed | None:
-    """DuckDB gets a private copy of the rows alone, in UTF-8 with line feeds: it misreads other forms."""
-    from auditbox.data.formats import database
-
-    with database.opened(origin) as db, text.lines() as lines:
-        copy, line_count, piece = db.folder / "rows.csv", 0, ""
+def _copy_rows(text: Text, dialect: Dialect, copy: Path) -> int | None:
+    """The number of lines, or None if one is not text."""
+    count, last = 0, "\n"
+    with text.lines() as lines, copy.open("wb") as out:
         for _ in range(dialect.header_lines):
             lines.readline()
-        with copy.open("w", encoding="utf-8", newline="") as out:
-            while following := lines.read(2**20):
-                piece = following
-                if "\0" in piece:
-                    return None
-                line_count += piece.count("\n")
-                out.write(piece)
-        line_count += not piece.endswith("\n")
-        columns = db.read_csv(copy, dialect.delimiter, dialect.headers)
-    if columns is None:
+        while piece := lines.read(PIECE):
+            if "\0" in piece:
+                return None
+            count, last = count + piece.count("\n"), piece[-1]
+            out.write(piece.encode())
+            text.origin.progress(_COPIED * min(1, out.tell() / text.size))
+    return count + (last != "\n")
+
+
+def _straighten_rows(text: Text, dialect: Dialect, copy: Path) -> int:
+    """The same for a file that bends RFC 4180, as by spaces around quotes. A line that breaks it is named."""
+    count = 0
+    with text.lines() as lines, copy.open("w", encoding="utf-8", newline="") as out:
+        writer = csv.writer(out, delimiter=dialect.delimiter, lineterminator="\n")
+        for fields, _ in body(lines, dialect, text.origin):
+            writer.writerow(fields)
+            count += 1 + sum(field.strip().count("\n") for field in fields if "\n" in field)
+    return count
+
+
+def _parsed(
+    db: duck.Database, copy: Path, dialect: Dialect, lines: int, *, straight: bool
+) -> tuple[RawColumn, ...] | None:
+    """None if DuckDB rejects a copy that has not been straightened."""
+    import duckdb
+
+    width, line_bytes = len(dialect.headers), min(copy.stat().st_size + 64, _LINE_BYTES if straight else 2**21)
+    columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(width))
+    relation = (
+        f"read_csv({duck.pattern(copy)}, columns = {{{columns}}}, delim = {literal(dialect.delimiter)}, "
+        "quote = '\"', escape = '\"', new_line = '\\n', header = false, auto_detect = false, strict_mode = true, "
+        f"hive_partitioning = false, max_line_size = {line_bytes}, buffer_size = {4 * line_bytes})"
+    )
+    try:
+        if lines > limits.ROWS or lines * width > limits.CELLS:
+            limits.check_shape(db.origin.name, db.count(relation), width)
+        return scan(db.sql, relation, dialect.headers, ["VARCHAR"] * width, db.origin, lines, _COPIED)
+    except duckdb.InvalidInputException:
+        if straight:
+            raise
         return None
-    spare_lines = line_count - len(columns[0].cells.codes)
-    return columns, spare_lines and spare_lines - sum(_line_breaks(column.cells) for column in columns)
 
 
 def _line_breaks(cells: Cells) -> int:
     return sum(word.count("\n") * int(count) for word, count in zip(cells.words, cells.word_counts, strict=True))
+
+
+def write(path: Path, table: RawTable, parts: Parts) -> None:
+    """Lines are copied as they are, unless cells change."""
+    text = open_text(path, table.origin)
+    dialect, edits = find_dialect(text), any(part.edits for part in parts.values())
+    with text.lines(newline="") as lines:
+        *titles, header = (
+            line for _, line, _ in islice(records(lines, dialect.delimiter, table.origin), dialect.header_index + 1)
+        )
+    end = header[len(header.rstrip("\r\n")) :]
+    with text.lines(newline="") as lines:
+        filled = [
+            fields if edits else line if line.endswith(("\r", "\n")) else line + end
+            for fields, line in body(lines, dialect, table.origin)
+            if "".join(fields).strip()
+        ]
+    assert table.kept is not None
+    if len(filled) != table.rows:
+        raise InputError(f"{table.origin.name} changed while it was being read, or its quotation marks are ambiguous.")
+    rows = [filled[row] for row in (np.cumsum(table.kept) - 1).tolist()]  # no selection has an empty row
+    for target, part in parts.items():
+        if edits:
+            # A title may tell what the edit removed. Its line stays, so that the header keeps its row.
+            top = (title if "sep=" in title[:5] else end for title in titles)
+            text.write_like(target, chain(top, _edited(rows, part, table, dialect, end)))
+        else:
+            text.write_like(target, chain(titles, [header], map(str, part.of_rows(rows))))
+
+
+def _edited(
+    rows: Sequence[Sequence[str]], part: Selection, table: RawTable, dialect: Dialect, end: str
+) -> Iterator[str]:
+    commas = table.origin.settings.decimal == "," or (
+        table.origin.settings.decimal is None
+        and any(_DECIMAL_COMMA.fullmatch(word) for column in table.columns for word in spread(column.cells.words))
+    )
+
+    def spell(value: Value, place: int) -> str:
+        return value_text(value).replace(".", ",") if commas and isinstance(value, float) else value_text(value)
+
+    line = io.StringIO(newline="")
+    writer = csv.writer(line, delimiter=dialect.delimiter)  # its own line end makes it quote both kinds of break
+    for row in ([dialect.headers[place] for place in part.places(len(dialect.headers))], *part.of_rows(rows, spell)):
+        line.seek(0)
+        line.truncate()
+        writer.writerow(row)
+        yield line.getvalue()[:-2] + end
+
+
+FORMAT = Format("delimited text", (".csv", ".tsv", ".txt", ".tab", ".psv", ".dat"), None, read, write, is_text=True)

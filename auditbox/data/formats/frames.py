@@ -1,8 +1,6 @@
-"""DataFrames, and the SPSS, Stata and SAS files that are read as such."""
+"""pandas DataFrames."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import Path
+import datetime
 from typing import Any
 
 import numpy as np
@@ -10,21 +8,26 @@ import pandas as pd
 
 from auditbox.data.cells import EXACT_INTEGERS, Cells
 from auditbox.data.formats import limits
+from auditbox.data.formats.interface import Replacement, Selection, value_text
 from auditbox.data.formats.raw import Origin, RawColumn, RawTable, cells_of_values
 from auditbox.errors import InputError
-
-_READERS = {"spss": "read_sav", "stata": "read_dta", "sas": "read_sas7bdat", "sas transport": "read_xport"}
-_TRANSPORT_RECORD = 80
 
 
 def read_frame(frame: object, origin: Origin) -> RawTable:
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"{origin.name} must be a path or a pandas DataFrame, not a {type(frame).__name__}.")
     limits.check_shape(origin.name, *frame.shape)
-    # A named index is a column that pandas has set aside; an unnamed one only numbers the rows.
+    series, columns = _series(frame), list[RawColumn]()
+    for name, values in series:
+        columns.append(RawColumn(str(name), _cells(values)))
+        origin.progress(len(columns) / len(series))
+    return RawTable(origin, "dataframe", tuple(columns), source=frame)
+
+
+def _series(frame: pd.DataFrame) -> list[tuple[Any, "pd.Series[Any]"]]:
+    """A named index is a column that pandas has set aside; an unnamed one only numbers the rows."""
     named = [(level, name) for level, name in enumerate(frame.index.names) if name is not None and name not in frame]
-    series = [*((name, frame.index.get_level_values(level).to_series()) for level, name in named), *frame.items()]
-    return RawTable(origin, "dataframe", tuple(RawColumn(str(name), _cells(values)) for name, values in series))
+    return [*((name, frame.index.get_level_values(level).to_series()) for level, name in named), *frame.items()]
 
 
 def _cells(series: "pd.Series[Any]") -> Cells:
@@ -39,25 +42,46 @@ def _cells(series: "pd.Series[Any]") -> Cells:
     return cells_of_values(values.tolist(), (codes + 1).astype(np.int32))
 
 
-def open_statistical(path: Path, kind: str, origin: Origin, **options: bool) -> tuple[pd.DataFrame, Any]:
-    import pyreadstat
-
-    if kind == "sas transport" and path.stat().st_size % _TRANSPORT_RECORD:
-        raise InputError(f"{origin.name} ends in the middle of a record, so it was cut short; export it again.")
-    read = getattr(pyreadstat, _READERS[kind])
-    _, shape = read(str(path), metadataonly=True, encoding=origin.settings.encoding)
-    limits.check_shape(origin.name, shape.number_rows or 0, shape.number_columns)
-    frame, meta = read(str(path), encoding=origin.settings.encoding, **options)
-    return frame, meta
+def frame_of(table: RawTable) -> pd.DataFrame:
+    """A file's cells as they were read: text stays text."""
+    columns = {}
+    for place, column in enumerate(table.columns):
+        cells = column.cells
+        numbers = pd.to_datetime(cells.numbers, unit="D").round("ms") if column.dated else cells.numbers
+        columns[place] = pd.Series([None, *numbers, *cells.words]).take(cells.codes).reset_index(drop=True)
+    return pd.DataFrame(columns).set_axis([column.header for column in table.columns], axis=1)
 
 
-def read_statistical(path: Path, origin: Origin, *, kind: str) -> RawTable:
-    frame, meta = open_statistical(path, kind, origin)
-    columns = read_frame(frame, origin).columns
-    labelled = tuple(_with_labels(column, meta.variable_value_labels.get(column.header, {})) for column in columns)
-    return RawTable(origin, kind, labelled)
+def selected(frame: pd.DataFrame, part: Selection) -> pd.DataFrame:
+    """A named index stays the index. An unnamed one, which may tell where each row came from, starts afresh."""
+    series = _series(frame)
+    places = part.places(len(series))
+    result = pd.DataFrame({place: _taken(series[place][1], part.column(place)) for place in places})
+    for place in result.select_dtypes("category") if part.edits else ():
+        result[place] = result[place].cat.remove_unused_categories()
+    result = result.set_axis([series[place][0] for place in places], axis=1)
+    index = [series[place][0] for place in places if place < len(series) - frame.shape[1]]
+    return result.set_index(index) if index else result
 
 
-def _with_labels(column: RawColumn, labels: Mapping[object, str]) -> RawColumn:
-    numbered = {float(value): label for value, label in labels.items() if isinstance(value, int | float)}
-    return replace(column, value_labels=numbered)
+def _taken(series: "pd.Series[Any]", wanted: Replacement) -> "pd.Series[Any]":
+    pool = _extended(series, list(wanted.values)) if len(wanted.values) else series
+    return pool.take(wanted.take).reset_index(drop=True)
+
+
+def _extended(series: "pd.Series[Any]", values: list[Any]) -> "pd.Series[Any]":
+    """With new values at the end, in the column's own type if that can hold them."""
+    given = [value for value in values if value_text(value)]
+    new, kind = pd.Series(values, dtype=object), series.dtype
+    if isinstance(kind, pd.CategoricalDtype):
+        series = series.cat.add_categories([value for value in dict.fromkeys(given) if value not in kind.categories])
+        new = new.astype(series.dtype)
+    elif kind.kind in "fiu" and all(isinstance(value, int | float) for value in given):
+        new = new.astype(float)
+        fits = kind.kind == "f" or (not (new.dropna() % 1).any() and (new.notna().all() or hasattr(kind, "na_value")))
+        new = new.astype(kind) if fits else new
+    elif kind.kind == "M" and all(isinstance(value, datetime.date) for value in given):
+        new = pd.to_datetime(new, utc=True).dt.tz_convert(series.dt.tz).astype(kind)
+    elif isinstance(kind, pd.StringDtype):
+        new = pd.Series([value_text(value) or None for value in values], dtype=kind)
+    return pd.concat([series, new], ignore_index=True)

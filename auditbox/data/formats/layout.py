@@ -2,19 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from auditbox.data.cells import Cells, fold
-from auditbox.data.formats import limits
+from auditbox.data.formats import likeness, limits
+from auditbox.data.formats.likeness import Beneath, Sign
 from auditbox.data.formats.raw import Origin, RawTable, counted
 from auditbox.data.model import MISSING
 from auditbox.errors import InputError
 
 SAMPLE_ROWS = 200
+_NOTE_ROWS = 30
+"""How far below what seems the header another is looked for."""
+_NOT_A_NAME = re.compile(r"[\W\d]")
+"""Such as `<5`, which is unlike the numbers beneath it all the same."""
 _NUMERIC = re.compile(r"[-+]?\d[\d.,:/ -]*")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt|razem|totaal|totale")
 
@@ -36,45 +41,70 @@ def find_header(rows: Sequence[Sequence[str]], origin: Origin) -> int:
         return stated - 1
     width, _ = usual_width(rows)
     used = sorted({place for row in rows for place, cell in enumerate(row[:width]) if cell})
-    filled = [0 if _is_comment(row, width) else sum(map(bool, row)) for row in rows]
+    filled = [0 if _is_note(row, width) else sum(map(bool, row)) for row in rows]
+
+    def is_complete(index: int) -> bool:
+        """Only the first column, an index, may lack a name."""
+        return bool(filled[index]) and all(place < len(rows[index]) and rows[index][place] for place in used[1:])
+
     title_cells = max(2, len(used) // 2)
-    for index, row in enumerate(rows):
-        # Only the first column, an index, may lack a name.
-        complete = filled[index] and all(place < len(row) and row[place] for place in used[1:])
-        if complete and not _is_data(row, rows[index + 1 :]):
-            return index
-        if complete or filled[index] > title_cells:
-            break
+    first_full = next((i for i in range(len(rows)) if is_complete(i) or filled[i] > title_cells), None)
     halfway = (i for i, cells in enumerate(filled) if 2 * cells > len(used))
     index = next(chain(halfway, (i for i, row in enumerate(rows) if any(row))))
-    if _is_data(rows[index], rows[index + 1 :]):
-        raise InputError(
-            f"{origin.name} has no row of column names that can be recognised; "
-            f"add one, or {origin.setting('header_row')}."
-        )
+    if first_full is not None and is_complete(first_full) and not _is_record(rows, first_full):
+        index = first_full
+    elif _is_record(rows, index):
+        raise no_header(origin)
+    for later in range(index + 1, min(len(rows), index + _NOTE_ROWS)):
+        if is_complete(later) and _is_names(rows, later, first=not any(filled[index + 1 : later])):
+            if any(rows[later - 1]) and filled[later - 1]:
+                raise InputError(
+                    f"{origin.name} has a second header row: rows {index + 1} and {later + 1} both look like column "
+                    f"names. Remove the rows that are notes or units, or {origin.setting('header_row')}."
+                )
+            index = later  # units never stand apart from their names
     return index
 
 
-def _is_comment(row: Sequence[str], width: int) -> bool:
-    return bool(row) and row[0].startswith("#") and len(row) != width
-
-
-def _is_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a row holds values, which must never be taken for names and printed."""
-    cells = {place: cell for place, cell in enumerate(row) if cell}
-    numbers = [cell for cell in cells.values() if _NUMERIC.fullmatch(cell)]
-    others = [other for other in below if other != row]
-    recurring = sum(
-        any(place < len(other) and other[place] == cell for other in others)
-        for place, cell in cells.items()
-        if cell not in numbers
+def no_header(origin: Origin) -> InputError:
+    return InputError(
+        f"{origin.name} has no row of column names that can be recognised, and a person's values must not be printed "
+        f"as names; add one, or {origin.setting('header_row')}."
     )
-    # Years, dates and positions are names that look like numbers.
-    periods = all(re.fullmatch(r"(19|20)\d\d(-\d\d){0,2}", number) for number in numbers)
-    positions = numbers in ([str(n + start) for n in range(len(numbers))] for start in (0, 1))
-    if (periods or positions) and len(set(numbers)) > 1:
-        numbers = []
-    return 2 * len(numbers) >= len(cells) or recurring + len(numbers) > max(1, len(cells) // 4)
+
+
+def _is_note(row: Sequence[str], width: int) -> bool:
+    """A comment, or a caption and what it captions: "Extract for:", then a name."""
+    cells = list(filter(None, row))
+    if not cells or (row[0].startswith("#") and len(row) != width):
+        return True
+    return len(cells) == 2 and cells[0].endswith(":") and not cells[1].endswith(":")
+
+
+def _beneath(rows: Sequence[Sequence[str]], index: int) -> Iterator[Beneath]:
+    below = [row for row in rows[index + 1 :] if row != rows[index]]
+    for place, cell in enumerate(rows[index]):
+        yield Beneath.of(cell, (row[place] for row in below if place < len(row)))
+
+
+def _is_record(rows: Sequence[Sequence[str]], index: int) -> bool:
+    return likeness.is_record(rows[index], _beneath(rows, index))
+
+
+def _is_names(rows: Sequence[Sequence[str]], index: int, *, first: bool) -> bool:
+    """Whether a row below the header is unlike the rest. In the `first` one, a word above numbers is enough."""
+    cells, odd = list(filter(None, rows[index])), []
+    if len(rows) - index < 3 or len(set(cells)) < len(cells) or rows[index] in rows[:index]:
+        return False
+    for place, sign in enumerate(likeness.signs(rows[index], _beneath(rows, index))):
+        if sign is Sign.VALUE:
+            return False
+        if sign is Sign.NAME and not _NOT_A_NAME.match(rows[index][place]):
+            odd.append(place)
+    if len(odd) != 1 or not first:
+        return len(odd) > 1
+    column = [row[odd[0]] for row in rows[index + 1 :] if odd[0] < len(row) and row[odd[0]]]
+    return len(column) >= likeness.ENOUGH_ROWS and all(map(_NUMERIC.fullmatch, column))
 
 
 def header_notes(index: int) -> tuple[str, ...]:
@@ -85,7 +115,8 @@ def tidied(table: RawTable) -> RawTable:
     """Without empty rows and nameless empty columns. Refuses rows that are plainly not records."""
     name, notes = table.origin.name, list(table.notes)
     limits.check_shape(name, table.rows, len(table.columns))
-    columns = [column for column in table.columns if column.header.strip() or column.cells.distinct]
+    places = [place for place, column in enumerate(table.columns) if column.header.strip() or column.cells.distinct]
+    columns = [table.columns[place] for place in places]
     if len(columns) < len(table.columns):
         notes.append(f"{counted(len(table.columns) - len(columns), 'empty column')} with no name skipped")
     kept = np.zeros(table.rows, bool)
@@ -98,7 +129,7 @@ def tidied(table: RawTable) -> RawTable:
     if not kept.all():
         notes.append(f"{counted(int((~kept).sum()), 'empty row')} skipped")
         columns = [replace(column, cells=replace(column.cells, codes=column.cells.codes[kept])) for column in columns]
-    table = replace(table, columns=tuple(columns), notes=tuple(notes), kept=kept)
+    table = replace(table, columns=tuple(columns), notes=tuple(notes), kept=kept, places=tuple(places))
     _refuse_other_rows(table)
     return table
 

@@ -4,18 +4,31 @@ import datetime
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import count, islice
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from auditbox.data.cells import EXACT_INTEGERS, LARGEST_NUMBER, Cells
+from auditbox.data.cells import EXACT_INTEGERS, LARGEST_NUMBER, Cells, fold_all
 from auditbox.data.formats import limits
-from auditbox.data.model import Codes, Flags
-from auditbox.evidence.plan import FilePlan
+from auditbox.data.model import Codes, Flags, Floats
+from auditbox.errors import InputError
+from auditbox.evidence.plan import FilePlan, name_key
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+Progress: TypeAlias = Callable[[float], None]
+"""Takes the share of a file that has been read. It may be called from any thread."""
+
+
+def unwatched(done: float) -> None:
+    """The progress that nobody is shown."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +41,54 @@ class Origin:
     """For messages: where the plan holds this file's settings."""
     settings: FilePlan
     scratch: Path | None
+    progress: Progress = unwatched
+    as_text: frozenset[str] = frozenset()
+    """The name keys of the columns whose text must be kept as written, since `250.10` is not the code `250.1`."""
+    person: str | None = None
+    """The name key of the person column."""
 
     def setting(self, example: str) -> str:
         return f"set {example} under [files.{self.section}] in the plan"
+
+    def choice(self, names: Sequence[str], kind: Literal["sheet", "table"]) -> str:
+        """The one that the plan names, or the only one. No message gives a name, which may be a person's."""
+        wanted = getattr(self.settings, kind)
+        if wanted in names:
+            return str(wanted)
+        fitting = [name for name in names if wanted is None or name_key(name) == name_key(wanted)]
+        if len(fitting) == 1:
+            return fitting[0]
+        if not names:
+            raise InputError(f"{self.name} holds no {kind}.")
+        cause = f"{counted(len(names), kind)} with data" if wanted is None else f"no {kind} of the name in the plan"
+        raise InputError(f"{self.name} has {cause}; {self.setting(kind)} to the name of the one to read.")
+
+
+@dataclass(frozen=True)
+class Declared:
+    """The values that an SPSS, Stata or SAS file declares to mean "no value". A release may still hold them."""
+
+    ranges: tuple[tuple[float, float], ...] = ()
+    words: frozenset[str] = frozenset()
+    """Folded: the codes as programs write them, and their labels."""
+
+    def __bool__(self) -> bool:
+        return bool(self.ranges or self.words)
+
+    def covers(self, numbers: Floats) -> Flags:
+        covered = np.zeros(len(numbers), bool)
+        for low, high in self.ranges:
+            covered |= (numbers >= low) & (numbers <= high)
+        return covered
+
+    def blanked(self, cells: Cells) -> Cells:
+        """The same object, if it holds none of them."""
+        covered = self.covers(cells.numbers)
+        listed = [word in self.words for word in fold_all(cells.words)] if self.words else []
+        if not covered.any() and not any(listed):
+            return cells
+        words = ["" if gone else word for word, gone in zip(cells.words, listed, strict=True)] if listed else None
+        return cells.rewritten(numbers=np.where(covered, np.nan, cells.numbers), words=words)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +99,8 @@ class RawColumn:
     """What SPSS or Stata shows in place of each number."""
     dated: bool = False
     """The numbers were written as dates, and are days since 1970."""
+    declared: Declared = Declared()
+    """These are already missing in `cells`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +111,10 @@ class RawTable:
     notes: tuple[str, ...] = ()
     delimiter: str | None = None
     kept: Flags | None = None
-    """Which of the file's rows these are, when it has empty ones."""
+    """Which of the source's rows these are: all but the empty ones."""
+    places: tuple[int, ...] = ()
+    """Which of the source's columns these are: all but those with neither a name nor a value."""
+    source: "Path | pd.DataFrame | None" = None
 
     @property
     def rows(self) -> int:
@@ -64,6 +127,8 @@ def text_cells(words: Sequence[str], codes: Codes) -> Cells:
 
 def cells_of_values(values: Sequence[object], codes: Codes) -> Cells:
     """From distinct Python values of any type, with code 1 for the first."""
+    if set(map(type, values)) <= {str, type(None)}:
+        return text_cells([value.replace("\0", " ") if isinstance(value, str) else "" for value in values], codes)
     plain = [_plain(value) for value in values]
     words = [value if isinstance(value, str) else "" for value in plain]
     parsed = np.array([math.nan if isinstance(value, str) else value for value in plain], float)
@@ -94,20 +159,24 @@ def _plain(value: object) -> str | float:
     return _plain(str(value))
 
 
-def code_rows(rows: Iterable[Sequence[object]], name: str) -> list[tuple[list[object], Codes]]:
-    """The distinct values of each column of equally long rows, and each row's code among them."""
-    seen: list[defaultdict[object, int]] = []
-    parts: list[list[Codes]] = []
+def columns_of(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], origin: Origin, expected: int = 0
+) -> tuple[RawColumn, ...]:
+    """From equally long rows of Python values, of which about `expected` will come."""
+    seen: list[defaultdict[object, int]] = [defaultdict(count(1).__next__) for _ in headers]
+    parts: list[list[Codes]] = [[np.empty(0, np.int32)] for _ in headers]
     rows, total = iter(rows), 0
     while batch := list(islice(rows, 512)):
-        if not seen:
-            seen = [defaultdict(count(1).__next__) for _ in batch[0]]
-            parts = [[] for _ in seen]
         total += len(batch)
-        limits.check_shape(name, total, len(seen))
+        limits.check_shape(origin.name, total, len(headers))
         for values, known, codes in zip(zip(*batch, strict=True), seen, parts, strict=True):
             codes.append(np.fromiter(map(known.__getitem__, values), np.int32, len(batch)))
-    return [(list(known), np.concatenate(codes)) for known, codes in zip(seen, parts, strict=True)]
+        if total < expected and total % 2**14 == 0:
+            origin.progress(total / expected)
+    return tuple(
+        RawColumn(header, cells_of_values(list(known), np.concatenate(codes)))
+        for header, known, codes in zip(headers, seen, parts, strict=True)
+    )
 
 
 def counted(number: int, noun: str) -> str:

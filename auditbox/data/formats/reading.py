@@ -1,99 +1,131 @@
-"""Any source to a `RawTable`. A reader is imported only when its format is met."""
+"""Any source to its tables, and each of those to a `RawTable`."""
 
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from auditbox.data.formats.delimited import read_delimited
-from auditbox.data.formats.jsonlines import read_json_lines
+from auditbox.data.formats import duck, folders, known, packing, parquet
+from auditbox.data.formats.interface import Format
 from auditbox.data.formats.layout import tidied
-from auditbox.data.formats.raw import Origin, RawTable
+from auditbox.data.formats.raw import Origin, Progress, RawTable, counted, unwatched
 from auditbox.errors import AuditboxError, InputError
-from auditbox.evidence.plan import Plan
+from auditbox.evidence.plan import FilePlan, Plan, name_key
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+
+@dataclass(frozen=True)
+class Inside:
+    """One of the tables of a workbook or a database."""
+
+    path: Path
+    name: str
+    place: str
+    """For messages, which never give the name: "sheet 2"."""
+
+
+Source: TypeAlias = "str | os.PathLike[str] | Inside | pd.DataFrame | Mapping[str, Source]"
 Part = Literal["train", "holdout", "release", "real"]
 
 _TITLES = {"train": "The training file", "holdout": "The holdout", "release": "The release", "real": "The file"}
 _SECTIONS = {"train": "train", "holdout": "holdout", "release": "synthetic", "real": "train"}
-_SUFFIXES = {
-    "parquet": (".parquet", ".pq"),
-    "duckdb": (".duckdb", ".ddb", ".db"),
-    "spreadsheet": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
-    "json lines": (".jsonl", ".ndjson", ".json", ".jsonl.gz", ".ndjson.gz", ".json.gz"),
-    "spss": (".sav", ".zsav"),
-    "stata": (".dta",),
-    "sas": (".sas7bdat",),
-    "sas transport": (".xpt",),
-}
-_SIGNATURES = {
-    "parquet": rb"PAR1\x15",
-    "duckdb": rb".{8}DUCK..\0\0",
-    "spreadsheet": rb"PK\x03\x04",
-    "json lines": rb'\{"',
-    "spss": rb"\$FL[23]@",
-    "stata": rb"<stata_dta>",
-    "sas transport": rb"HEADER RECORD\*\*\*",
-}
 
 
-def origin_of(source: Source, part: Part, plan: Plan, scratch: Path | None) -> Origin:
-    name = f"{_TITLES[part]} {Path(source).name}" if isinstance(source, str | os.PathLike) else f"The {part} table"
-    return Origin(name, _SECTIONS[part], getattr(plan.files, _SECTIONS[part]), scratch)
+def warm(scratch: Path | None = None) -> None:
+    """Starts DuckDB, for a caller that has other things to import meanwhile."""
+    duck.shared(scratch).close()
 
 
-def format_of(path: Path) -> str:
-    """By its first bytes, so that a renamed file is still read, and failing that by its name."""
-    with path.open("rb") as file:
-        start = file.read(32)
-    by_content = (kind for kind, signature in _SIGNATURES.items() if re.match(signature, start, re.DOTALL))
-    by_name = (kind for kind, suffixes in _SUFFIXES.items() if path.name.lower().endswith(suffixes))
-    return next(by_content, None) or next(by_name, "delimited text")
+def origin_of(source: Source, part: Part, plan: Plan, scratch: Path | None, progress: Progress = unwatched) -> Origin:
+    name, settings = f"The {part} table", getattr(plan.files, _SECTIONS[part])
+    if isinstance(source, Inside):
+        name = f"{_TITLES[part]} {source.path.name}, {source.place},"
+        settings = settings.model_copy(update={"sheet": source.name, "table": source.name})
+    elif isinstance(source, str | os.PathLike):
+        name = f"{_TITLES[part]} {Path(source).name}"
+    codes = [(header, column.release_name) for header, column in plan.columns.items() if column.type == "code"]
+    as_text = frozenset(name_key(header) for headers in codes for header in headers if header)
+    person = next((name_key(header) for header, column in plan.columns.items() if column.role == "person"), None)
+    return Origin(name, _SECTIONS[part], settings, scratch, progress, as_text, person)
+
+
+def tables_in(source: Source, origin: Origin) -> dict[str, Source]:
+    """Each table by its name, in the order of the names. A source that is one table gives one entry."""
+    if isinstance(source, Mapping):
+        if not source:
+            raise InputError(f"{origin.name} is an empty dict; give a DataFrame for each table.")
+        return {str(name): source[name] for name in sorted(source, key=str)}
+    if not isinstance(source, str | os.PathLike):
+        return {"": source}
+    path = Path(source)
+    if path.is_dir():
+        with explained(origin):
+            return {"": path} if parquet.is_one_table(path, origin) else _in_folder(path, origin)
+    found = format_of(path, origin)
+    kind = "sheet" if found.name == "spreadsheet" else "table"
+    with explained(origin, found.name):
+        names = found.tables(path, origin) if found.tables and getattr(origin.settings, kind) is None else []
+    if len(names) < 2:
+        return {"": path}
+    return dict(sorted((name, Inside(path, name, f"{kind} {place}")) for place, name in enumerate(names, 1)))
+
+
+def _in_folder(folder: Path, origin: Origin) -> dict[str, Source]:
+    entries = folders.entries(folder)
+    if not entries:
+        raise InputError(f"{origin.name} is a folder that holds no table.")
+    if len(entries) > 1 and all(entry.is_file() and entry.name.startswith("part-") for entry in entries):
+        raise InputError(f"{origin.name} is a folder of parts that are not Parquet; join them into one file.")
+    tables = {Path(packing.bare_name(entry)).stem: entry for entry in entries}
+    if len(set(map(name_key, tables))) < len(entries):
+        raise InputError(f"{origin.name} holds two files for one table, which differ only in their endings; keep one.")
+    return dict(sorted(tables.items()))
+
+
+def only_table(source: Source, origin: Origin) -> "Path | pd.DataFrame":
+    """What holds a source's one table."""
+    if isinstance(source, Inside):
+        return source.path
+    if isinstance(source, str | os.PathLike) and not Path(source).is_dir():
+        return Path(source)
+    if not isinstance(source, str | os.PathLike | Mapping):
+        return source
+    (name, first), *others = tables_in(source, origin).items()
+    if others:
+        raise InputError(f"{origin.name} holds {counted(1 + len(others), 'table')} where one was expected.")
+    return first if isinstance(first, Path) and not name else only_table(first, origin)
+
+
+def format_of(path: Path, origin: Origin = Origin("The file", "train", FilePlan(), None)) -> Format:  # noqa: B008
+    with explained(origin):
+        if not path.is_file() and not path.is_dir():
+            raise InputError(f"{origin.name} {'is not a file' if path.exists() else 'does not exist'}.")
+        if path.is_file() and not path.stat().st_size:
+            raise InputError(f"{origin.name} is empty.")
+        return known.format_of(path, origin.name)
 
 
 def read(source: Source, origin: Origin) -> RawTable:
-    if not isinstance(source, str | os.PathLike):
+    held = only_table(source, origin)
+    if isinstance(held, Path):
+        found = format_of(held, origin)
+        with explained(origin, found.name):
+            table = replace(found.read(held, origin), source=held)
+    else:
         from auditbox.data.formats.frames import read_frame
 
-        return tidied(read_frame(source, origin))
-    path = Path(source)
-    with _explained(origin, "table"):
-        if not path.is_file():
-            raise InputError(f"{origin.name} {'is not a file' if path.exists() else 'does not exist'}.")
-        if not path.stat().st_size:
-            raise InputError(f"{origin.name} is empty.")
-        kind = format_of(path)
-    with _explained(origin, kind):
-        table = _read_file(path, kind, origin)
-    return tidied(table)
-
-
-def _read_file(path: Path, kind: str, origin: Origin) -> RawTable:
-    if kind == "delimited text":
-        return read_delimited(path, origin)
-    if kind == "json lines":
-        return read_json_lines(path, origin)
-    if kind == "spreadsheet":
-        from auditbox.data.formats.workbook import read_workbook
-
-        return read_workbook(path, origin)
-    if kind in ("parquet", "duckdb"):
-        from auditbox.data.formats.database import read_duckdb, read_parquet
-
-        return read_parquet(path, origin) if kind == "parquet" else read_duckdb(path, origin)
-    from auditbox.data.formats.frames import read_statistical
-
-    return read_statistical(path, origin, kind=kind)
+        table = read_frame(held, origin)
+    table = tidied(table)
+    origin.progress(1.0)
+    return table
 
 
 @contextmanager
-def _explained(origin: Origin, kind: str) -> Iterator[None]:
+def explained(origin: Origin, kind: str = "table") -> Iterator[None]:
     """The parsers' own messages quote cells, so none of them is passed on."""
     try:
         yield

@@ -6,22 +6,31 @@ date, or a short list of labels. The shortcut never decides a meaning: a cell th
 
 import re
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import duckdb
 import numpy as np
 
 from auditbox.data.cells import EXACT_INTEGERS, LARGEST_NUMBER, Cells
 from auditbox.data.formats import limits
-from auditbox.data.formats.raw import RawColumn, text_cells
-from auditbox.data.model import Codes
+from auditbox.data.formats.raw import Origin, RawColumn, columns_of, text_cells
 from auditbox.data.values.dates import DAY_MILLISECONDS
+from auditbox.evidence.plan import name_key
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 _SAMPLE_ROWS = 2048
 _MANY = 256
 """Distinct values in the sample."""
-_NUMERIC_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)")
+_FETCHED_CELLS = 2**21
+"""Each query has a cost of its own, so columns are fetched together, up to this many cells."""
+_SCANNED = 0.7
+"""The share of the work that is done once DuckDB has been through the file."""
+NUMERIC_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d+)?")
 _SURE_DECIMAL = re.compile(r"-?(0\.\d+|\d{4,}\.\d+|\d+\.(\d\d?|\d{4,}))")
 """A point that cannot be a thousands separator."""
@@ -45,32 +54,67 @@ class Shortcut:
 
 
 def scan(
-    sql: duckdb.DuckDBPyConnection, relation: str, headers: Sequence[str], types: Sequence[str], name: str
+    sql: "DuckDBPyConnection",
+    relation: str,
+    headers: Sequence[str],
+    types: Sequence[str],
+    origin: Origin,
+    expected: int,
+    done: float = 0,
 ) -> tuple[RawColumn, ...]:
+    """`expected` is at least the number of rows, and `done` the progress so far."""
     columns = [f"c{place}" for place in range(len(types))]
     source = f"(FROM {relation}) AS source({', '.join(columns)})"
     sample = sql.execute(f"SELECT COLUMNS(*)::VARCHAR FROM {source} LIMIT {_SAMPLE_ROWS}").fetchall()
+    if len(sample) < _SAMPLE_ROWS and set(types) == {"VARCHAR"}:  # the sample is the table
+        return columns_of(headers, sample, origin)
+    seen = [set(words) - {None} for words in zip(*sample, strict=True)] or [set() for _ in columns]
     shortcuts = [
-        _shortcut(column, kind, {row[place] for row in sample} - {None})
-        for place, (column, kind) in enumerate(zip(columns, types, strict=True))
+        _labels(column, words)
+        if name_key(header) in origin.as_text and kind == "VARCHAR"
+        else _shortcut(column, kind, words)
+        for column, header, kind, words in zip(columns, headers, types, seen, strict=True)
     ]
     values = [f"{way.sql if way else f'c{place}::VARCHAR'} AS v{place}" for place, way in enumerate(shortcuts)]
     misfits = {place: f"v{place} IS NULL AND c{place} NOT NULL" for place, way in enumerate(shortcuts) if way}
     texts = [f"CASE WHEN {misfit} THEN '{place}:' || {_text(f'c{place}')} END" for place, misfit in misfits.items()]
-    sql.execute(
-        f"CREATE TABLE cells AS SELECT COLUMNS('^v'), CASE WHEN true IN ({', '.join([*misfits.values(), 'false'])}) "
-        f"THEN concat_ws(chr(0), {', '.join([*texts, 'NULL'])}) END AS unfit "
-        f"FROM (SELECT *, {', '.join(values)} FROM {source})"
-    )
+    with _watched(sql, origin, done, worthwhile=expected * len(columns) > _FETCHED_CELLS):
+        sql.execute(
+            "CREATE OR REPLACE TEMP TABLE cells AS SELECT COLUMNS('^v'), "
+            f"CASE WHEN true IN ({', '.join([*misfits.values(), 'false'])}) "
+            f"THEN concat_ws(chr(0), {', '.join([*texts, 'NULL'])}) END AS unfit "
+            f"FROM (SELECT *, {', '.join(values)} FROM {source})"
+        )
     rows = sql.execute("SELECT count(*) FROM cells").fetchall()[0][0]
-    limits.check_shape(name, rows, len(columns))
-    leftovers = _leftovers(sql, len(columns))
-    return tuple(
-        RawColumn(header, _cut_short(sql, f"v{place}", way, leftovers[place]), dated=way.dated)
-        if way
-        else RawColumn(header, _words(sql, f"v{place}", rows))
-        for place, (header, way) in enumerate(zip(headers, shortcuts, strict=True))
-    )
+    limits.check_shape(origin.name, rows, len(columns))
+    leftovers, fetched, read = _leftovers(sql, len(columns)), _fetched(sql, shortcuts, rows), list[RawColumn]()
+    for place, (header, way) in enumerate(zip(headers, shortcuts, strict=True)):
+        cells = _cut_short(next(fetched), way, leftovers[place]) if way else _words(sql, f"v{place}", rows)
+        read.append(RawColumn(header, cells, dated=bool(way and way.dated)))
+        origin.progress(_SCANNED + (1 - _SCANNED) * len(read) / len(headers))
+    return tuple(read)
+
+
+@contextmanager
+def _watched(sql: "DuckDBPyConnection", origin: Origin, done: float, *, worthwhile: bool) -> Iterator[None]:
+    """Passes on DuckDB's own estimate of a query's progress."""
+    if not worthwhile:
+        yield
+        return
+
+    def watch() -> None:
+        while not finished.wait(0.2):
+            if (percent := sql.query_progress()) > 0:
+                origin.progress(done + (_SCANNED - done) * min(1, percent / 100))
+
+    sql.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false; SET progress_bar_time = 0")
+    finished, watcher = threading.Event(), threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()
 
 
 def _text(column: str) -> str:
@@ -82,7 +126,7 @@ def _shortcut(column: str, kind: str, sample: set[str]) -> Shortcut | None:
     if kind in ("FLOAT", "DOUBLE"):
         return Shortcut(f"CASE WHEN abs({number}) < {LARGEST_NUMBER} OR isnan({column}) THEN {number} END")
     exact = f"abs({number}) < {EXACT_INTEGERS}"
-    if _NUMERIC_TYPE.fullmatch(kind):
+    if NUMERIC_TYPE.fullmatch(kind):
         return Shortcut(f"CASE WHEN {exact} THEN {number} END")
     if _nearly_all(sample, _PLAIN_NUMBER):
         doubtful = "_" if any(map(_SURE_DECIMAL.fullmatch, sample)) else "_."  # DuckDB reads 1_0 as 10
@@ -92,6 +136,11 @@ def _shortcut(column: str, kind: str, sample: set[str]) -> Shortcut | None:
     if _nearly_all(sample, _TIMESTAMP):
         days = f"floor(epoch_us(TRY_CAST({text} AS TIMESTAMP)) / 1000) / {DAY_MILLISECONDS}"
         return Shortcut(f"CASE WHEN regexp_full_match({text}, '{_TIMESTAMP.pattern}') THEN {days} END", dated=True)
+    return _labels(column, sample)
+
+
+def _labels(column: str, sample: set[str]) -> Shortcut | None:
+    text = f"{column}::VARCHAR"
     if 0 < len(sample) < _MANY and all(len(word) < 1000 and "\0" not in word for word in sample):
         labels = sorted(sample)
         return Shortcut(f"enum_code(TRY_CAST({text} AS ENUM({', '.join(map(literal, labels))})))", labels)
@@ -102,7 +151,7 @@ def _nearly_all(sample: set[str], form: re.Pattern[str]) -> bool:
     return len(sample) >= _MANY and sum(not form.fullmatch(word) for word in sample) <= 3
 
 
-def _leftovers(sql: duckdb.DuckDBPyConnection, width: int) -> list[Leftovers]:
+def _leftovers(sql: "DuckDBPyConnection", width: int) -> list[Leftovers]:
     leftovers: list[Leftovers] = [([], []) for _ in range(width)]
     sql.execute("SELECT rowid, unfit FROM cells WHERE unfit <> ''")
     while batch := sql.fetchmany(2**14):
@@ -115,21 +164,32 @@ def _leftovers(sql: duckdb.DuckDBPyConnection, width: int) -> list[Leftovers]:
     return leftovers
 
 
-def _cut_short(sql: duckdb.DuckDBPyConnection, column: str, way: Shortcut, leftovers: Leftovers) -> Cells:
+def _fetched(sql: "DuckDBPyConnection", shortcuts: Sequence[Shortcut | None], rows: int) -> Iterator[np.ndarray]:
+    """The numbers, or the codes of the labels, of each column that has a shortcut."""
+    wanted = [
+        f"coalesce(v{place}, 'nan'::DOUBLE)" if way.labels is None else f"coalesce(v{place}::INTEGER + 1, 0)"
+        for place, way in enumerate(shortcuts)
+        if way
+    ]
+    step = max(1, _FETCHED_CELLS // max(1, rows))
+    for start in range(0, len(wanted), step):
+        yield from _fetch(sql, f"SELECT {', '.join(wanted[start : start + step])} FROM cells")
+
+
+def _cut_short(fetched: np.ndarray, way: Shortcut, leftovers: Leftovers) -> Cells:
     rows, words = leftovers
     rest = text_cells(words, np.arange(1, len(words) + 1, dtype=np.int32))
     if way.labels is None:
-        cells = Cells.of_numbers(_fetch(sql, f"SELECT coalesce({column}, 'nan'::DOUBLE) FROM cells")[0])
+        cells = Cells.of_numbers(fetched)
         cells.codes[rows] = np.where(rest.codes > 0, rest.codes + cells.distinct, 0)
         return Cells(cells.numbers, rest.words, cells.codes)
-    codes: Codes = _fetch(sql, f"SELECT coalesce({column}::INTEGER + 1, 0) FROM cells")[0]
-    codes[rows] = np.where(rest.codes > 0, rest.codes + len(way.labels), 0)
-    return text_cells([*way.labels, *rest.words], codes)
+    fetched[rows] = np.where(rest.codes > 0, rest.codes + len(way.labels), 0)
+    return text_cells([*way.labels, *rest.words], fetched)
 
 
-def _words(sql: duckdb.DuckDBPyConnection, column: str, rows: int) -> Cells:
+def _words(sql: "DuckDBPyConnection", column: str, rows: int) -> Cells:
     distinct = f"SELECT DISTINCT {column} AS word FROM cells WHERE word NOT NULL ORDER BY word"
-    sql.execute(f"CREATE OR REPLACE TABLE words AS {distinct}")
+    sql.execute(f"CREATE OR REPLACE TEMP TABLE words AS {distinct}")
     words = _fetch(sql, f"SELECT {_text('word')} FROM words")[0].tolist()
     row, code = _fetch(sql, f"SELECT cells.rowid, words.rowid::INTEGER + 1 FROM cells JOIN words ON {column} = word")
     codes = np.zeros(rows, np.int32)
@@ -137,5 +197,5 @@ def _words(sql: duckdb.DuckDBPyConnection, column: str, rows: int) -> Cells:
     return text_cells(words, codes)
 
 
-def _fetch(sql: duckdb.DuckDBPyConnection, query: str) -> list[np.ndarray]:
+def _fetch(sql: "DuckDBPyConnection", query: str) -> list[np.ndarray]:
     return [np.asarray(values) for values in sql.execute(query).fetchnumpy().values()]

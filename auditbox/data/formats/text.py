@@ -1,71 +1,95 @@
-"""A text file, gzipped or not, as lines."""
+"""A text file, packed or not, as lines. It is never held in memory whole."""
 
 import codecs
-import gzip
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
-
 from auditbox.data.formats import limits
+from auditbox.data.formats.packing import Packing, packing_of, unpacked
 from auditbox.data.formats.raw import Origin
 from auditbox.errors import InputError
 
-_GZIP_MAGIC = b"\x1f\x8b"
+PIECE = 2**20
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 """Other code pages cannot be told from Windows-1252 with any certainty, so the plan has to name them."""
 
 
 @dataclass(frozen=True)
 class Text:
-    data: bytes
+    path: Path
+    origin: Origin
     encoding: str
-    gzipped: bool
+    packing: Packing | None
+    size: int
+    """In bytes, unpacked."""
+    marked: bool
+    """It starts with UTF-8's byte-order mark."""
 
-    def lines(self, newline: str | None = None) -> io.TextIOWrapper:
+    @contextmanager
+    def lines(self, newline: str | None = None) -> Iterator[io.TextIOWrapper]:
         """By default every kind of line end reads as a line feed. A byte-order mark is skipped."""
-        encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
-        return io.TextIOWrapper(io.BytesIO(self.data), encoding=encoding, newline=newline)
+        try:
+            with self._opened(newline, "strict") as lines:
+                yield lines
+        except UnicodeDecodeError:
+            with self._opened(None, "replace") as lines:
+                damaged = (number for number, line in enumerate(lines, 1) if "\ufffd" in line)
+                raise not_text(self.origin, next(damaged, 1)) from None
+
+    def write_like(self, path: Path, pieces: Iterable[str]) -> None:
+        """Another file, in this one's encoding and packing."""
+        with (
+            self.packing.write(path) if self.packing else path.open("wb") as file,
+            io.BufferedWriter(file, PIECE) as buffered,
+        ):
+            buffered.writelines(codecs.iterencode(pieces, self._codec))
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (*(["gzipped"] if self.gzipped else []), f"encoding {self.encoding}")
+        packed = self.packing and ("gzipped" if self.packing.name == "gzip" else f"packed with {self.packing.name}")
+        return (*([packed] if packed else []), f"encoding {self.encoding}")
+
+    @property
+    def _codec(self) -> str:
+        return "utf-8-sig" if self.encoding == "utf-8" and self.marked else self.encoding
+
+    @contextmanager
+    def _opened(self, newline: str | None, errors: str) -> Iterator[io.TextIOWrapper]:
+        with (
+            unpacked(self.path, self.origin.name) as file,
+            io.TextIOWrapper(file, self._codec, errors, newline) as text,
+        ):
+            yield text
 
 
-def read_text(path: Path, origin: Origin) -> Text:
-    size = path.stat().st_size
-    limits.check_unpacked(origin.name, size, size)
-    data = path.read_bytes()
-    if gzipped := data.startswith(_GZIP_MAGIC):
-        unpacked = io.BytesIO()
-        with gzip.open(io.BytesIO(data)) as packed:
-            while piece := packed.read(2**24):
-                unpacked.write(piece)
-                limits.check_unpacked(origin.name, unpacked.tell(), size)
-        data = unpacked.getvalue()
-    return Text(data, origin.settings.encoding or _encoding_of(data, origin), gzipped)
+def open_text(path: Path, origin: Origin) -> Text:
+    """Goes through the bytes once, to refuse too many before any are kept, and to find those that are not ASCII."""
+    on_disk, size, telling = path.stat().st_size, 0, b""
+    limits.check_unpacked(origin.name, on_disk, on_disk)
+    with unpacked(path, origin.name) as file:
+        while piece := file.read(PIECE):
+            if not telling and not piece.isascii():
+                # No character is cut in two: UTF-16 and UTF-32 show in their first bytes, and the rest go by lines.
+                telling = piece[:8] if b"\0" in piece[:8] else (piece := piece + file.readline(16 * PIECE))
+            size += len(piece)
+            limits.check_unpacked(origin.name, size, on_disk)
+    encoding = origin.settings.encoding or _encoding_of(telling)
+    return Text(path, origin, encoding, packing_of(path), size, telling.startswith(codecs.BOM_UTF8))
 
 
-def _encoding_of(data: bytes, origin: Origin) -> str:
+def _encoding_of(data: bytes) -> str:
+    if not data:
+        return "utf-8"
+    import charset_normalizer
+
     # The sample is too small to sway the choice, so valid UTF-8 is never passed over for looking unusual.
     match = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=10, preemptive_behaviour=False
     ).best()
     return "utf-8" if match is None else codecs.lookup(match.encoding).name
-
-
-@contextmanager
-def decoding(text: Text, origin: Origin) -> Iterator[None]:
-    """Names the line where the text turns out not to be in its encoding."""
-    try:
-        yield
-    except UnicodeDecodeError:
-        replaced = text.data.decode(text.encoding, "replace")
-        line = replaced.count("\n", 0, replaced.find("\ufffd")) + 1
-        raise not_text(origin, line) from None
 
 
 def not_text(origin: Origin, line: int) -> InputError:

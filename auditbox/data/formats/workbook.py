@@ -1,79 +1,129 @@
 """Spreadsheets."""
 
 import re
-import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-
-from python_calamine import CalamineWorkbook, SheetTypeEnum
+from typing import TYPE_CHECKING, Any
 
 from auditbox.data.cells import number_text
-from auditbox.data.formats import layout, limits
-from auditbox.data.formats.raw import Origin, RawColumn, RawTable, cells_of_values, code_rows, counted
-from auditbox.errors import InputError
+from auditbox.data.formats import layout, sheet_xml
+from auditbox.data.formats.interface import Format, Parts, value_text
+from auditbox.data.formats.raw import Origin, RawTable, columns_of, counted
 
-_SHEET_CELLS = 100_000_000
-"""A sheet is read as one dense block, out to its farthest cell."""
+if TYPE_CHECKING:
+    from python_calamine import CalamineWorkbook
+
+_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+"""What a workbook must write as `_x0001_` (ECMA-376, ST_Xstring)."""
 
 
 @dataclass(frozen=True)
 class Sheet:
     name: str
-    rows: list[list[object]]
+    rows: list[list[Any]]
     header_index: int
-    other_sheets: int
+    notes: tuple[str, ...]
 
 
-def read_workbook(path: Path, origin: Origin) -> RawTable:
-    sheet = open_sheet(path, origin)
-    coded = code_rows(sheet.rows[sheet.header_index + 1 :], origin.name)
-    headers = map(_text, sheet.rows[sheet.header_index])
-    columns = tuple(map(RawColumn, headers, (cells_of_values(values, codes) for values, codes in coded)))
-    others = [f"{counted(sheet.other_sheets, 'other sheet')} not read"] if sheet.other_sheets else []
-    notes = (f"sheet {sheet.name!r}", *others, *layout.header_notes(sheet.header_index))
-    return RawTable(origin, "spreadsheet", columns, notes)
+@contextmanager
+def _opened(path: Path, origin: Origin) -> Iterator[tuple["CalamineWorkbook", list[str]]]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum
 
-
-def open_sheet(path: Path, origin: Origin) -> Sheet:
-    """The sheet that the plan names, or the only one that holds a table."""
-    _check_size(path, origin)
+    sheet_xml.check_size(path, origin)
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-        names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        wanted = origin.settings.sheet
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False)
-            for name in names
-            if wanted is None or name.strip().casefold() == wanted.strip().casefold()
-        }
-        filled = [name for name, sheet in sheets.items() if sheet.height] or list(sheets)[:1]
-        chosen = [name for name in filled if sheets[name].height > 2 and sheets[name].width > 1] or filled
-        if len(chosen) != 1:
-            raise InputError(f"{origin.name} has the sheets {', '.join(map(repr, names))}; {origin.setting('sheet')}.")
-        rows: list[list[object]] = [list(row) for row in sheets[chosen[0]].to_python(skip_empty_area=False)]
+        yield book, [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+
+
+def _with_tables(book: "CalamineWorkbook", names: list[str]) -> list[str]:
+    """A sheet of one column or two rows is taken for notes, if another is larger."""
+    if len(names) < 2:
+        return names
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+    shapes = {sheet.name: (sheet.height, sheet.width) for sheet in sheets if sheet.height}
+    return [name for name, (height, width) in shapes.items() if height > 2 and width > 1] or list(shapes) or names[:1]
+
+
+def tables(path: Path, origin: Origin) -> list[str]:
+    with _opened(path, origin) as (book, names):
+        return _with_tables(book, names)
+
+
+def read(path: Path, origin: Origin) -> RawTable:
+    sheet = _sheet(path, origin)
+    headers, rows = list(map(_text, sheet.rows[sheet.header_index])), sheet.rows[sheet.header_index + 1 :]
+    return RawTable(origin, "spreadsheet", columns_of(headers, rows, origin, len(rows)), sheet.notes)
+
+
+def _sheet(path: Path, origin: Origin, *, errors: bool = False) -> Sheet:
+    """The sheet that the plan names, or the only one that holds a table."""
+    with _opened(path, origin) as (book, names):
+        name = origin.choice(names if origin.settings.sheet else _with_tables(book, names), "sheet")
+        is_ods = sheet_xml.is_ods(path)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
+        rows: list[list[Any]] = list(sheet.to_python(skip_empty_area=False, preserve_errors=errors))
+        ranges = sheet_xml.merged_in_ods(path, name) if is_ods else sheet.merged_cell_ranges
+    merged = [(top, bottom, left) for (top, left), (bottom, _) in ranges if bottom > top]
     sample = rows[: layout.SAMPLE_ROWS + (origin.settings.header_row or 0)]
     index = layout.find_header([list(map(_text, row)) for row in sample], origin)
-    return Sheet(chosen[0], rows, index, len(names) - 1)
+    # Names merged over two rows stand beside a group's name, under which the other columns have theirs.
+    index = max([index, *(bottom for top, bottom, _ in merged if top <= index < bottom < len(rows))])
+    filled = 0
+    for top, bottom, left in merged:
+        for row in rows[top + 1 : bottom + 1] if top < len(rows) and left < len(rows[top]) else ():
+            row[left] = rows[top][left]
+            filled += top > index
+    notes = (
+        *([f"sheet {names.index(name) + 1} of {len(names)}"] if len(names) > 1 else []),
+        *layout.header_notes(index),
+        *([f"{counted(filled, 'merged cell')} filled down"] if filled else []),
+    )
+    return Sheet(name, rows, index, notes)
 
 
 def _text(value: object) -> str:
-    return number_text(value) if isinstance(value, float) else str(value).strip()
+    if isinstance(value, float):
+        return number_text(value)
+    return "" if _is_error(value) else str(value).strip()
 
 
-def _check_size(path: Path, origin: Origin) -> None:
-    size = path.stat().st_size
-    limits.check_unpacked(origin.name, size, size)
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        limits.check_unpacked(origin.name, sum(member.file_size for member in archive.infolist()), size)
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                xml = archive.read(name)
-                letters = max(set(re.findall(rb' r="([A-Z]{2,3})\d', xml)), key=lambda c: (len(c), c), default=b"Z")
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-                rows = max(map(int, re.findall(rb'row r="(\d+)', xml)), default=0)
-                if rows * columns > _SHEET_CELLS:
-                    raise InputError(
-                        f"{origin.name} has a sheet that spans more than the limit of {_SHEET_CELLS:,} cells; "
-                        "delete any stray cells far from the table, or save it as CSV."
-                    )
+def _is_error(value: object) -> bool:
+    return type(value).__name__ == "CellError"
+
+
+def write(path: Path, table: RawTable, parts: Parts) -> None:
+    from openpyxl import Workbook
+
+    sheet = _sheet(path, table.origin, errors=True)
+    *titles, header = sheet.rows[: sheet.header_index + 1]
+    rows = sheet.rows[sheet.header_index + 1 :]
+    for target, part in parts.items():
+        book = Workbook(write_only=True)
+        page = book.create_sheet(sheet.name)
+        # Merged cells are written out, so a title would repeat what is under it. Its row stays, for `header_row`.
+        top: list[list[Any]] = [*([] for _ in titles), [header[place] for place in part.places(len(header))]]
+        for row in (*top, *part.of_rows(rows, lambda value, _: value if value_text(value) else None)):
+            page.append([_cell(page, value) for value in row])
+        book.save(target)
+
+
+def _cell(page: Any, value: Any) -> object:
+    from openpyxl.cell import WriteOnlyCell
+
+    if _is_error(value):
+        text, kind = value.value, "e"
+    elif isinstance(value, str) and value:
+        text, kind = _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", value), "s"
+    elif isinstance(value, float):
+        text, kind = repr(float(value)).removesuffix(".0"), "n"
+    else:
+        return None if value == "" else value
+    # Left to itself, openpyxl makes a formula of text that starts with "=", and drops a number's last digit.
+    cell = WriteOnlyCell(page, text)
+    cell.data_type = kind
+    return cell
+
+
+_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+FORMAT = Format("spreadsheet", _SUFFIXES, rb"PK\x03\x04|\xd0\xcf\x11\xe0", read, write, tables, written_as=".xlsx")

@@ -98,7 +98,7 @@ def test_the_plan_chooses_among_sheets(bench):
         for row in (["a", "b"], [start, "x"], [start + 1, "y"]):
             sheet.append(row)
     book.save(path := bench.folder / "years.xlsx")
-    with pytest.raises(InputError, match=r"'2020', '2021'; set sheet under \[files.synthetic\]"):
+    with pytest.raises(InputError, match=r"2 sheets with data; set sheet under \[files.synthetic\]"):
         bench.load("a,b\n10,x\n11,y\n", path)
     assert bench.is_copy(bench.load("a,b\n10,x\n11,y\n", path, files={"synthetic": {"sheet": "2021"}}))
 
@@ -169,7 +169,7 @@ def test_a_bad_json_line_is_named(bench, content, cause):
 def test_absent_and_empty_files_are_named(bench):
     for source, cause in [
         (bench.folder / "nowhere.csv", "nowhere.csv does not exist"),
-        (bench.folder, "is not a file"),
+        (bench.folder, "holds no table"),
         ("", "is empty"),
         ("\n \n", "is empty"),
         ("a,b\n", "has no rows of data"),
@@ -199,6 +199,7 @@ def test_a_huge_cell_is_refused(bench, either_parser):
 def test_a_file_that_unpacks_beyond_reason_is_refused(bench, monkeypatch):
     monkeypatch.setattr(limits, "ALWAYS_UNPACKED_BYTES", 2**20)
     with zipfile.ZipFile(book := bench.folder / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("[Content_Types].xml", "")
         archive.writestr("xl/sharedStrings.xml", bytes(2**23))
     for path in (book, bench.write(gzip.compress(b"a\n" * 2**22), ".csv.gz")):
         with pytest.raises(InputError, match="unpacked"):
@@ -218,8 +219,7 @@ def test_csv_and_parquet_are_read_without_pandas(bench, people):
         "import sys, auditbox.data.model\n"
         "assert not {'duckdb', 'pydantic', 'auditbox.data.loading'} & set(sys.modules)\n"
         "from auditbox.evidence.plan import Plan\n"
-        "from auditbox.data import delimited, load\n"
-        "delimited.LARGE_BYTES = 0\n"
+        "from auditbox.data import load\n"
         "load(train=sys.argv[1], synthetic=sys.argv[2], plan=Plan())\n"
         "assert not {'pandas', 'scipy'} & set(sys.modules)\n"
     )

@@ -1,0 +1,151 @@
+"""A locked-down DuckDB, for the formats that it reads and writes."""
+
+import datetime
+import glob
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from auditbox.data.formats import limits
+from auditbox.data.formats.interface import Selection, Value, value_text
+from auditbox.data.formats.raw import Origin, RawColumn
+from auditbox.data.formats.scanning import NUMERIC_TYPE, literal, scan
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_MEMORY = "1GB"
+"""Past this, DuckDB spills into the private folder."""
+SHARED_BYTES = 16 * 2**20
+"""Text up to this size is parsed in less time than threads of its own would save."""
+_STARTING = threading.Lock()
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def pattern(path: Path) -> str:
+    """DuckDB reads a path as a glob."""
+    return literal(glob.escape(str(path.absolute())))
+
+
+@dataclass(frozen=True)
+class Database:
+    sql: "DuckDBPyConnection"
+    folder: Path
+    origin: Origin
+
+    def count(self, relation: str) -> int:
+        return int(self.sql.execute(f"SELECT count(*) FROM {relation}").fetchall()[0][0])
+
+    def described(self, relation: str) -> tuple[list[str], list[str]]:
+        """The names of the columns, and their types."""
+        columns = self.sql.execute(f"DESCRIBE FROM {relation}").fetchall()
+        return [column[0] for column in columns], [column[1] for column in columns]
+
+    def read(self, relation: str) -> tuple[RawColumn, ...]:
+        (headers, types), rows = self.described(relation), self.count(relation)
+        limits.check_shape(self.origin.name, rows, len(headers))
+        return scan(self.sql, relation, headers, types, self.origin, rows)
+
+    def hold(self, relation: str) -> list[str]:
+        """Keeps the rows in their order, for `selected`. Gives the columns' names."""
+        names, _ = self.described(relation)
+        columns = ", ".join(f"c{place}" for place in range(len(names)))
+        self.sql.execute(f"CREATE TEMP TABLE whole AS FROM (FROM {relation}) AS source({columns})")
+        return names
+
+    def selected(self, names: Sequence[str], part: Selection) -> str:
+        """A query for part of the rows that are held."""
+        takes = {"chosen": part.rows, **{f"take{place}": way.take for place, way in part.replaced.items()}}
+        numbers = self.folder / "takes.csv"
+        rows = zip(*(map(str, take.tolist()) for take in takes.values()), strict=True)
+        numbers.write_text("".join(",".join(row) + "\n" for row in rows))
+        self.sql.execute(
+            f"CREATE OR REPLACE TEMP TABLE takes AS FROM read_csv({pattern(numbers)}, auto_detect = false, "
+            f"header = false, hive_partitioning = false, columns = {dict.fromkeys(takes, 'BIGINT')})"
+        )
+        types, size = self.described("whole")[1], self.count("whole")
+        columns, joins = [], ["JOIN whole ON whole.rowid = chosen"]
+        for place in part.places(len(names)):
+            cell = f"whole.c{place}"
+            if way := part.replaced.get(place):
+                kind = _type_for(way.values, types[place])
+                new = f"[{', '.join(literal(text) if (text := value_text(v)) else 'NULL' for v in way.values)}]"
+                joins.append(
+                    f"JOIN (SELECT rowid AS n, c{place}::{kind} AS cell FROM whole UNION ALL SELECT "
+                    f"unnest(range({size}, {size + len(way.values)})), unnest({new}::VARCHAR[])::{kind}) "
+                    f"AS pool{place} ON pool{place}.n = take{place}"
+                )
+                cell = f"pool{place}.cell"
+            columns.append(f"{cell} AS {quoted(names[place])}")
+        return f"SELECT {', '.join(columns)} FROM takes {' '.join(joins)} ORDER BY takes.rowid"
+
+
+def _type_for(values: Iterable[Value], kind: str) -> str:
+    """The column's own type, if it can hold the new values."""
+    given = [value for value in values if value_text(value)]
+    if all(isinstance(value, datetime.date) for value in given) and (not given or kind.startswith(("DATE", "TIMEST"))):
+        return kind
+    if not NUMERIC_TYPE.fullmatch(kind) or not all(isinstance(value, int | float) for value in given):
+        return "VARCHAR"
+    return "DOUBLE" if "INT" in kind and (np.array(given) % 1).any() else kind
+
+
+def _connect(files: Iterable[Path], folders: Iterable[Path], **settings: str | int) -> "DuckDBPyConnection":
+    import duckdb
+
+    def listed(paths: Iterable[Path]) -> str:
+        return ", ".join(form for path in paths for form in (literal(path.absolute()), pattern(path)))
+
+    off = dict.fromkeys(("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements"), 0)
+    sql = duckdb.connect(config={"memory_limit": _MEMORY, **off, **settings})
+    sql.execute(
+        f"SET allowed_paths = [{listed(files)}]; SET allowed_directories = [{listed(folders)}];"
+        "SET enable_external_access = false"
+    )
+    return sql
+
+
+@lru_cache(maxsize=1)
+def _shared(scratch: Path) -> "DuckDBPyConnection":
+    """It has no threads and no files, so it can outlive a fork or the scratch folder."""
+    return _connect([], [scratch], threads=1, temp_directory="")
+
+
+def shared(scratch: Path | None) -> "DuckDBPyConnection":
+    """A connection to the one DuckDB that parses all small text, which is started on first use."""
+    with _STARTING:
+        return _shared((scratch or Path(tempfile.gettempdir())).absolute()).cursor()
+
+
+@contextmanager
+def opened(
+    origin: Origin, files: Sequence[Path] = (), *, writable: Iterable[Path] = (), size: int | None = None
+) -> Iterator[Database]:
+    """A database that can reach only the scratch folder and these paths, and a private folder that is then removed.
+
+    `size` is given for text, which is copied into that folder.
+    """
+    import duckdb
+
+    with tempfile.TemporaryDirectory(dir=origin.scratch) as name:
+        folder = Path(name).absolute()
+        try:
+            with (
+                shared(origin.scratch)
+                if size is not None and size <= SHARED_BYTES
+                else _connect(files, [folder, *writable], temp_directory=str(folder / "spill"))
+            ) as sql:
+                sql.execute("SET enable_progress_bar = false")
+                yield Database(sql, folder, origin)
+        except duckdb.OutOfMemoryException:
+            raise MemoryError from None
