@@ -2,7 +2,6 @@
 
 import datetime
 import glob
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ import numpy as np
 
 from auditbox.data.formats import limits
 from auditbox.data.formats.interface import Selection, Value, value_text
-from auditbox.data.formats.raw import Origin, RawColumn
+from auditbox.data.formats.raw import Origin, RawColumn, scratch_or_default
 from auditbox.data.formats.scanning import NUMERIC_TYPE, literal, scan
 
 if TYPE_CHECKING:
@@ -124,7 +123,7 @@ def _shared(scratch: Path) -> "DuckDBPyConnection":
 def shared(scratch: Path | None) -> "DuckDBPyConnection":
     """A connection to the one DuckDB that parses all small text, which is started on first use."""
     with _STARTING:
-        return _shared((scratch or Path(tempfile.gettempdir())).absolute()).cursor()
+        return _shared(scratch_or_default(scratch)).cursor()
 
 
 @contextmanager
@@ -137,7 +136,7 @@ def opened(
     """
     import duckdb
 
-    with tempfile.TemporaryDirectory(dir=origin.scratch) as name:
+    with origin.private_folder() as name:
         folder = Path(name).absolute()
         try:
             with (

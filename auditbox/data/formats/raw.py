@@ -3,6 +3,8 @@
 import datetime
 import json
 import math
+import os
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,6 +33,14 @@ def unwatched(done: float) -> None:
     """The progress that nobody is shown."""
 
 
+def scratch_or_default(scratch: Path | None) -> Path:
+    """Left to itself, Python passes over a `TMPDIR` that is missing, and so puts data on another disk."""
+    folder = Path(scratch or os.environ.get("TMPDIR") or tempfile.gettempdir()).absolute()
+    if not folder.is_dir():
+        raise InputError("The folder for temporary files does not exist; create or mount it, or correct TMPDIR.")
+    return folder
+
+
 @dataclass(frozen=True)
 class Origin:
     """What a reader knows about its file besides the path."""
@@ -46,6 +56,9 @@ class Origin:
     """The name keys of the columns whose text must be kept as written, since `250.10` is not the code `250.1`."""
     person: str | None = None
     """The name key of the person column."""
+
+    def private_folder(self) -> "tempfile.TemporaryDirectory[str]":
+        return tempfile.TemporaryDirectory(dir=scratch_or_default(self.scratch))
 
     def setting(self, example: str) -> str:
         return f"set {example} under [files.{self.section}] in the plan"

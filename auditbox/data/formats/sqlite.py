@@ -1,7 +1,6 @@
 """An SQLite database. It is opened read-only, and its views and virtual tables are not read."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -21,7 +20,7 @@ def _opened(path: Path, origin: Origin) -> Iterator["Connection"]:
     import sqlite3
 
     logs = [log for end in ("-wal", "-journal") if (log := Path(f"{path}{end}")).is_file() and log.stat().st_size]
-    with tempfile.TemporaryDirectory(dir=origin.scratch) as folder:
+    with origin.private_folder() as folder:
         # The newest rows may still be in a log, and reading that writes beside it.
         copies = [Path(shutil.copyfile(file, Path(folder, file.name))) for file in (path, *logs) if logs]
         address = copies[0].absolute().as_uri() if logs else f"{path.absolute().as_uri()}?immutable=1"
