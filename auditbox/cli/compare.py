@@ -161,7 +161,7 @@ def _risk(finding: FindingGist) -> float:
 
 
 def _cell(finding: FindingGist | None) -> str:
-    from auditbox.report.numbers import with_span
+    from auditbox.words.numbers import with_span
 
     if finding is None:
         return OUTCOMES["not_tested"]
@@ -169,8 +169,8 @@ def _cell(finding: FindingGist | None) -> str:
 
 
 def _row(candidate: Candidate) -> list[str]:
-    from auditbox.report.numbers import with_span
     from auditbox.words.findings import title
+    from auditbox.words.numbers import with_span
 
     evidence, risk = candidate.evidence, "not measured"
     if candidate.worst and (interval := candidate.worst[1].risk):

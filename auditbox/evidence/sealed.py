@@ -1,5 +1,6 @@
 """The signed documents: a bundle's evidence, a split's receipt, and a second person's review of either."""
 
+import calendar
 import hashlib
 from datetime import date
 from typing import Annotated, Literal
@@ -129,6 +130,11 @@ class Evidence(Assessment, Envelope):
     def stamp(self) -> str:
         """What the PDF carries among its keywords, to tie it to this evidence and no other."""
         return stamp_of(self.to_bytes())
+
+
+def months_after(day: date, months: int) -> date:
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
 
 
 def stamp_of(content: bytes, kind: str = "evidence") -> str:

@@ -11,7 +11,7 @@ from reportlab.platypus import Flowable, Frame, Spacer
 from auditbox.evidence.sealed import Review
 from auditbox.evidence.versions import Synopsis
 from auditbox.report.layout import MARGIN, WIDTH, OnePage, facts, panel, table
-from auditbox.report.numbers import day, in_utc, limit_figure, moment, with_span
+from auditbox.report.numbers import day, in_utc, moment
 from auditbox.report.text import (
     AMBER,
     BLUE,
@@ -33,6 +33,7 @@ from auditbox.report.text import (
 )
 from auditbox.report.words import OUTCOMES, REPORT_TITLE, UNSTATED, VERDICTS
 from auditbox.words.findings import title
+from auditbox.words.numbers import limit_figure, with_span
 
 _LONGEST_COMMENT = 4000
 """Characters: what one page holds at a size that can be read."""

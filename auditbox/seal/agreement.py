@@ -6,7 +6,7 @@ from typing import Any
 from auditbox.errors import InputError, NotVerified
 from auditbox.evidence.declaration import Declaration
 from auditbox.evidence.ledger import Cut, RoundsCut, RunStarted, SplitMade
-from auditbox.evidence.sealed import AnyReceipt, Receipt
+from auditbox.evidence.sealed import AnyReceipt, Receipt, months_after
 from auditbox.evidence.versions import Synopsis
 from auditbox.judging import shipped
 from auditbox.judging.rulesets import RULESETS, decider, differences
@@ -15,7 +15,6 @@ from auditbox.seal.bundle import EVIDENCE, POLICY, RECEIPT, Bundle
 from auditbox.seal.disclosure import require_nothing_hidden
 from auditbox.seal.documents import sha256
 from auditbox.seal.ledger import LEDGER, Ledger
-from auditbox.seal.sealing import months_after
 
 
 def require_agreement(bundle: Bundle) -> None:

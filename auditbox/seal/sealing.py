@@ -1,10 +1,8 @@
 """Entering a run or a split in the ledger, and writing its signed folder."""
 
-import calendar
 import platform
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from functools import cache
 from itertools import combinations, product, starmap
 from pathlib import Path
@@ -27,6 +25,7 @@ from auditbox.evidence.sealed import (
     RehearsalReceipt,
     Round,
     Sandbox,
+    months_after,
 )
 from auditbox.judging import Policy, judge
 from auditbox.seal import disk, history, sshsig
@@ -230,8 +229,3 @@ def engine() -> Engine:
 
     libraries = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
     return Engine(version=__version__, libraries=libraries)
-
-
-def months_after(day: date, months: int) -> date:
-    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
-    return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from auditbox.errors import InputError, NotVerified
-from auditbox.evidence.ledger import Event, KeyAdopted, Withheld
+from auditbox.evidence.ledger import Cut, Event, KeyAdopted, Withheld
 from auditbox.evidence.plan import Plan
 from auditbox.evidence.sealed import Commitment, Document, Signer
 from auditbox.seal import disk
@@ -95,7 +95,8 @@ class Workspace:
     def append(self, event: Event) -> int:
         """The new entry's number. The file is replaced whole, so that no crash leaves half a line."""
         with self.locked() as ledger:
-            longer = ledger.appended(event, now())
+            # A cut is timed exactly, since a release that was written in the same second may still be older.
+            longer = ledger.appended(event, datetime.now(UTC) if isinstance(event, Cut) else now())
             disk.replace(self.folder / LEDGER, longer.content)
         return len(longer.entries)
 

@@ -6,6 +6,7 @@ and the keys protect nothing.
 
 import gzip
 import shutil
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +16,13 @@ from tests.cli.office import auditbox
 
 STORED = Path(__file__).with_name("stored")
 COLUMNS = ["age", "sex", "district", "admitted", "diagnosis"]
+SHUFFLE = """
+import csv, random, sys
+header, *rows = csv.reader(open(sys.argv[1]))
+columns = [random.sample(column, len(column)) for column in zip(*rows)]
+with open(sys.argv[2], "w") as release:
+    csv.writer(release).writerows([header, *zip(*columns)])
+"""
 
 
 def run(*arguments):
@@ -81,14 +89,43 @@ def store_verdicts(folder, scratch):
     tidy(folder / "workspace")
 
 
+def store_procedures(folder, scratch):
+    """A third workspace, with a rehearsal, and a repaired release that is audited together with an earlier one."""
+    here = ("--workspace", folder / "workspace", "--policy", "internal")
+    run("init", *here[:2], "--identity", "dpo@example.org")
+    for name, people, seed in (("few", 300, 7), ("delivered", 300, 8), ("real", 6000, 9), ("earlier", 500, 10)):
+        patients(people, seed)[COLUMNS].to_csv(scratch / f"{name}.csv", index=False)
+
+    generator = (sys.executable, "-c", SHUFFLE, "{train}", "{release}")
+    run("rehearse", scratch / "few.csv", *here, "--rounds", 4, "--out", scratch / "rounds", "--", *generator)
+    shutil.copytree(scratch / "rounds" / "receipt", folder / "rounds-receipt")
+    files = ("--train", scratch / "few.csv", "--synthetic", scratch / "delivered.csv")
+    run("run", *here, *files, "--rehearsal", scratch / "rounds", "--out", folder / "rehearsed")
+
+    run("split", scratch / "real.csv", *here, "--holdout-size", 0.5, "--before-generation", "--out", scratch / "cut")
+    real = ("--train", scratch / "cut" / "train.csv", "--holdout", scratch / "cut" / "holdout.csv")
+    shutil.copyfile(scratch / "cut" / "train.csv", scratch / "copy.csv")
+    run("repair", *here, *real, "--synthetic", scratch / "copy.csv", "--out", scratch / "repaired.csv")
+    releases = ("--synthetic", scratch / "repaired.csv", "--also-released", scratch / "earlier.csv")
+    run("run", *here, *real, *releases, "--out", folder / "repaired")
+    tidy(folder / "workspace")
+
+
 def tidy(workspace):
     shutil.rmtree(workspace / "receipts")  # it holds this machine's paths
     (workspace / "lock").unlink(missing_ok=True)
 
 
+def store_all(folder):
+    folder.mkdir()
+    for make, place in (
+        (store, folder),
+        (store_verdicts, folder / "verdicts"),
+        (store_procedures, folder / "procedures"),
+    ):
+        with TemporaryDirectory() as name:
+            make(place, Path(name))
+
+
 if __name__ == "__main__":
-    (STORED / __version__).mkdir()
-    with TemporaryDirectory() as name:
-        store(STORED / __version__, Path(name))
-    with TemporaryDirectory() as name:
-        store_verdicts(STORED / __version__ / "verdicts", Path(name))
+    store_all(STORED / __version__)

@@ -1,6 +1,6 @@
 """What the judge is told of a run: the operator's word, the rounds of a rehearsal, and a repair."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -43,6 +43,12 @@ def test_the_operators_word_and_the_releases_age_come_from_the_ledger(office, tm
     assert ("gave their word" in office.verify(split(office, tmp_path / "receipt", word=word)).stdout) == word
     found = told(office, tmp_path / "bundle", release_written=age and now() - age)
     assert (found.claimed, found.before_generation, found.release_after_receipt) == ("recorded", word, after)
+
+
+def test_a_release_written_a_moment_before_the_split_is_older(office, tmp_path):
+    written = datetime.now(UTC)
+    split(office, tmp_path / "receipt", word=True)
+    assert not told(office, tmp_path / "bundle", release_written=written).release_after_receipt
 
 
 def test_a_fresh_copy_does_not_make_a_release_younger(office, tmp_path):
