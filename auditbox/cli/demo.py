@@ -8,17 +8,20 @@ from auditbox.cli.results import show_result
 from auditbox.cli.terminal import headline, progress, say
 
 _IDENTITY, _PASSPHRASE = "demo@example.org", "demo"
+_RELEASES = ("sound", "leaking", "re-encoded", "linked")
 _SECRET = bytes(32)
 """Nothing in the demo is secret, and a fixed one gives everybody the same numbers."""
 
 
 @click.command()
 @click.option("--out", type=options.FOLDER, default="auditbox-demo", show_default=True, help="Where to write.")
-def demo(out: Path) -> None:
-    """Audit and verify three releases of simulated patients.
+@click.option("--only", type=click.Choice(_RELEASES), help="Audit just this release.")
+def demo(out: Path, only: str | None) -> None:
+    """Audit and verify four releases of simulated patients.
 
-    One release is sound, one leaks and one re-encodes its people. The demo makes a workspace of its own. If the folder
-    is in use it writes to a new one inside it, and so never replaces anything.
+    One release is sound, one leaks and one re-encodes its people. The fourth is linked tables that hold real histories,
+    moved in time. The demo makes a workspace of its own. If the folder is in use it writes to a new one inside it, and
+    so never replaces anything.
 
     \b
     Example:
@@ -37,21 +40,23 @@ def demo(out: Path) -> None:
         out = next(fresh for number in count(2) if not (fresh := out / f"run-{number}").exists())
     key, stored = new_key(_IDENTITY, _PASSPHRASE)
     workspace = Workspace.create(out / "workspace", key, stored, _SECRET)
-    say("Simulating a hospital's patients, and three releases made from them.")
-    data = sandbox.run_demo_data(out / "data").result
-    plan, policy = load_plan(data.plan), load_policy(DEFAULT)
+    say("Simulating a hospital's patients, and releases made from them.")
+    data, linked = sandbox.run_demo_data(out / "data").result, out / "data" / "linked"
+    audits = {name: (data.plan, workflow.Files(file, data.train, data.holdout)) for name, file in data.releases.items()}
+    audits["linked"] = linked / "plan.toml", workflow.Files(linked / "release", linked / "train", linked / "holdout")
+    names, policy = [only] if only else _RELEASES, load_policy(DEFAULT)
 
-    for name, release in data.releases.items():
+    for name in names:
         say("", f"=== The {name} release ===", "")
-        named = plan.model_copy(update={"release": f"Simulated hospital stays, {name} release"})
+        plan, files = audits[name]
+        named = load_plan(plan).model_copy(update={"release": f"Simulated hospital stays, {name} release"})
         with progress() as report:
-            files = workflow.Files(release, data.train, data.holdout)
             audited = workflow.audit(workspace, key, files, named, policy, out / name, progress=report)
         show_result(audited.evidence)
         verify(read_files(out / name).copy, workspace.trust()).required()
         headline("VERIFIED", f"The bundle {out / name} is intact, and its verdict follows from its measurements.")
 
-    say("", "Open the reports:", *(f"  {out / name / REPORT}" for name in data.releases))
+    say("", "Open the reports:", *(f"  {out / name / REPORT}" for name in names))
     say("Check a bundle as an auditor would:")
-    say(f"  auditbox verify {out / next(iter(data.releases))} --signers {workspace.folder / SIGNERS}")
+    say(f"  auditbox verify {out / names[0]} --signers {workspace.folder / SIGNERS}")
     say(f"The demo's workspace is only for trying commands. Its passphrase is {_PASSPHRASE!r}.")

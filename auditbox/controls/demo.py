@@ -1,4 +1,4 @@
-"""The files of the demo: simulated patients, and three releases made from them."""
+"""The files of the demo: simulated patients and three releases made from them, and a hospital's linked tables."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,16 +8,20 @@ import pandas as pd
 
 from auditbox.controls.copula import gaussian_copula, parameters
 from auditbox.controls.encoders import Parabolas, slide
-from auditbox.controls.frames import rounded_like, shuffled
+from auditbox.controls.frames import numbers, numeric_columns, rounded_like, shuffled, with_numbers
 from auditbox.controls.hospital import patients
 from auditbox.controls.leaks import with_copies
+from auditbox.controls.linked import hospital, with_moved_histories
 from auditbox.data.model import Floats
 
 PEOPLE = 5_000
 """On each side: enough that chance does not leave the sound release inconclusive."""
 COPIED_SHARE = 0.3
+LINKED_PEOPLE = 1_000
+"""Few, so that the demo stays quick: its linked release leaks plainly."""
 
 _HALF_YEAR = 183
+_QUANTILES = np.linspace(0.005, 0.995, 50)
 
 _PLAN = """\
 # The plan of the demo. Every patient is simulated.
@@ -45,6 +49,17 @@ admitted = {{ role = "quasi-identifier", reason = "An employer knows the first d
 diagnosis = {{ role = "sensitive", reason = "Data concerning health" }}
 """
 
+_LINKED_PLAN = """\
+# The plan of the demo's linked tables. Their keys, links and time column are inferred.
+purpose = "Developing a model of readmission"
+recipient = "A university research group, under a data sharing agreement"
+holdout_statement = "The demo drew the holdout from the same simulation as the training tables; no generator saw it."
+
+[columns]
+patient_id = { role = "person" }
+"stays.diagnosis" = { role = "sensitive", reason = "Data concerning health" }
+"""
+
 
 @dataclass(frozen=True)
 class DemoFiles:
@@ -64,20 +79,48 @@ def write_demo(out_dir: Path) -> DemoFiles:
 
     out_dir.mkdir(parents=True, exist_ok=True)
     train = patients(PEOPLE, seed=1)
-    sound = gaussian_copula(train, PEOPLE, seed=3)
+    sound = _with_real_spread(gaussian_copula(train, PEOPLE, seed=3), train)
     releases = {
         "sound": sound,
         "leaking": with_copies(sound, train, COPIED_SHARE, seed=4),
         "re-encoded": _re_encoded(train),
     }
     plan = out_dir / "plan.toml"
-    plan.write_text(_PLAN.format(parameters=parameters(train)), encoding="utf-8")
+    plan.write_text(
+        _PLAN.format(parameters=parameters(train) + len(_QUANTILES) * len(numeric_columns(train))), encoding="utf-8"
+    )
+    _write_linked(out_dir / "linked")
     return DemoFiles(
         write("train", train),
         write("holdout", patients(PEOPLE, seed=2)),
         plan,
         {name: write(name, release) for name, release in releases.items()},
     )
+
+
+def _with_real_spread(release: pd.DataFrame, train: pd.DataFrame) -> pd.DataFrame:
+    """Each number moved to its rank's place among the real quantiles.
+
+    A release this faithful leans towards the members, which shows that the generator never saw the holdout.
+    """
+    columns = numeric_columns(train)
+    drawn, real = numbers(release, columns), numbers(train, columns)
+    ranks = pd.DataFrame(drawn).rank(method="first", pct=True).to_numpy()
+    moved = [
+        np.interp(own, _QUANTILES, np.nanquantile(theirs, _QUANTILES))
+        for own, theirs in zip(ranks.T, real.T, strict=True)
+    ]
+    return rounded_like(with_numbers(release, columns, np.array(moved).T), train)
+
+
+def _write_linked(folder: Path) -> None:
+    """The release has made-up patients, and under their keys the members' real histories, moved in time."""
+    train, holdout, sound = (hospital(LINKED_PEOPLE, seed, first_id=seed * 100_000) for seed in (1, 2, 3))
+    for side, tables in (("train", train), ("holdout", holdout), ("release", with_moved_histories(sound, train, 4))):
+        (folder / side).mkdir(parents=True, exist_ok=True)
+        for name, table in tables.items():
+            table.to_csv(folder / side / f"{name}.csv", index=False, lineterminator="\n")
+    (folder / "plan.toml").write_text(_LINKED_PLAN, encoding="utf-8")
 
 
 def _re_encoded(train: pd.DataFrame) -> pd.DataFrame:

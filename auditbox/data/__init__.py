@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from auditbox.data.loading import load
+    from auditbox.data.linked import load
 
 __all__ = ["load"]
 
@@ -12,6 +12,6 @@ def __getattr__(name: str) -> object:
     # The readers are imported on first use, so that importing `model` stays cheap.
     if name not in __all__:
         raise AttributeError(name)
-    from auditbox.data import loading
+    from auditbox.data import linked
 
-    return getattr(loading, name)
+    return getattr(linked, name)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from auditbox.data.linked.times import times_of
 from auditbox.data.model import MISSING, Aligned, Codes, Column, Floats, Rows, Table
 from auditbox.data.values.coding import scrambled
 from auditbox.kernels.tally import Keys, row_keys
@@ -104,15 +105,14 @@ def history_of(table: Aligned, owner: Codes) -> History:
     """`owner` is given for the rows of the training file, the holdout and the release."""
     codes = np.concatenate([side.codes for side in sides(table)], axis=1)
     real = len(owner) - table.release.rows
-    clock = next((c for c, column in enumerate(table.columns) if column.name == table.time), None)
-    time = None if clock is None else _numbers(table.columns[clock], codes[clock])
-    content = [c for c in range(len(table.columns)) if c != clock]
-    counted_from = time if clock is not None and table.columns[clock].dated else None
+    clock, time = times_of(table, codes)
+    content = [c for c in range(len(table.columns)) if c not in clock]
+    counted_from = time if any(table.columns[c].dated for c in clock) else None
     values = [_values(table.columns[c], codes[c], counted_from, real) for c in content]
     order = sorted(range(len(content)), key=lambda place: -round(entropy(values[place][0][:real]), 9))
     exact, rough = (_stacked([values[place][kind] for place in order], len(owner)) for kind in (0, 1))
     # Rows at one time are put in order of their content, so that the order of the file does not count.
-    keys = [row_keys(exact, range(len(exact))), *([] if time is None else [time]), owner]
+    keys = (row_keys(exact, range(len(exact))), np.zeros(len(owner)) if time is None else time, owner)
     unsorted = History(
         table=table,
         owner=owner,
@@ -140,12 +140,6 @@ def entropy(values: Codes | Keys) -> float:
 
 def _stacked(columns: Sequence[Codes], rows: int) -> Codes:
     return np.array(columns, np.int32).reshape(len(columns), rows)
-
-
-def _numbers(column: Column, codes: Codes) -> Floats:
-    places = column.steps if column.values is None else column.values
-    assert places is not None
-    return places[codes]
 
 
 def _values(column: Column, codes: Codes, time: Floats | None, real: int) -> tuple[Codes, Codes]:

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from auditbox.data.model import Codes, Floats, Rows
-from auditbox.experiment.histories import History, entropy, mixed
+from auditbox.experiment.histories import BINS, History, entropy, mixed
 from auditbox.kernels.tally import Keys, row_keys
 from auditbox.kernels.tokens import Tokens
 
@@ -16,6 +17,8 @@ LONGEST_RUN = 32
 SUBSETS = 8
 _ROUGH_GAPS = ((1 / 48, 0.5), (1 / 48, 0.0), (1 / 6, 0.5))
 """Steps as shares of the typical gap, and where they begin. Two grids overlap, so that one holds a moved gap."""
+_BLURRED_GAP = 1 / 3
+_PATTERNS = 6
 _SAMPLE = 20_000
 
 
@@ -74,7 +77,24 @@ def timing(history: History) -> Iterator[Tokens]:
     later = np.flatnonzero(np.diff(owner, prepend=-1) == 0)
     yield mixed(history.in_steps(time[later]), history.in_steps(gaps[later])), owner[later]
     yield from grams(history.in_steps(gaps[later]), owner[later], shortest=1)
-    yield from grams(mixed(history.in_steps(gaps[later], 1 / 6)), owner[later])
+
+
+def blurred_timing(history: History) -> Iterator[Tokens]:
+    time, owner = moments(history)
+    for offset in (0.0, 0.5):
+        yield from _constellations(history, np.full(len(owner), offset).view(np.uint64), time, owner, offset)
+
+
+def blurred_runs(history: History) -> Iterator[Tokens]:
+    """A few events in sets of their columns, with numbers in quarters, which survive much noise and redrawn columns."""
+    assert history.time is not None
+    numeric = [history.table.columns[c].values is not None for c in history.content[:SUBSETS]]
+    blurred = np.where(
+        np.array(numeric)[:, None], (history.rough[:SUBSETS] + 3) // (BINS // 4), history.rough[:SUBSETS]
+    )
+    for turn, subset in enumerate(_halves(len(numeric))):
+        keys = row_keys(blurred.astype(np.int32), subset)
+        yield from _constellations(history, keys, history.time, history.owner, turn % 2 / 2)
 
 
 def column(history: History, place: int) -> Iterator[Tokens]:
@@ -130,6 +150,31 @@ def grams(
         if size % length == 0:
             whole = owner[: len(run)] == owner[size - 1 :]
             yield mixed(run[whole]), owner[: len(run)][whole]
+
+
+def _constellations(history: History, keys: Keys, time: Floats, owner: Codes, offset: float) -> Iterator[Tokens]:
+    """Just enough events to be rare, with blurred gaps, in every pattern that skips up to two events between them."""
+    if len(keys) < 2:
+        return
+    sample = slice(None, None, 1 + len(keys) // _SAMPLE)
+    gap = entropy(history.in_steps(np.diff(time), _BLURRED_GAP)[sample][(np.diff(owner) == 0)[sample]])
+    size = math.ceil((math.log(len(keys)) + gap) / max(entropy(keys[sample]) + gap, 1e-9))
+    size = min(max(size, 2), LONGEST_RUN // 4)
+    # What each event adds to a token: itself, and the gap to the one that follows it there, one to three events on.
+    links = [mixed(keys[:-n], history.in_steps(time[n:] - time[:-n], _BLURRED_GAP, offset)) for n in (1, 2, 3)]
+    for pattern in sorted(combinations(range(1, size + 2), size - 1), key=max)[:_PATTERNS]:
+        first = np.flatnonzero(owner[pattern[-1] :] == owner[: -pattern[-1]])
+        token = keys[first + pattern[-1]]
+        for here, there in pairwise((0, *pattern)):
+            token = token * np.uint64(0x9E3779B97F4A7C15) + links[there - here - 1][first + here]
+        yield token, owner[first]
+
+
+def _halves(columns: int) -> list[tuple[int, ...]]:
+    """All the columns, and halves of them that differ in each bit of their places."""
+    bits = range((columns - 1).bit_length())
+    halves = (tuple(c for c in range(columns) if c >> bit & 1 == side) for bit in bits for side in (0, 1))
+    return list(dict.fromkeys((tuple(range(columns)), *halves)))
 
 
 def _pairs(owner: Codes, reach: int) -> Iterator[tuple[Rows, Rows]]:

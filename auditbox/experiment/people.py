@@ -28,7 +28,9 @@ SETTINGS = {
     "history_detailed_columns": DETAILED_COLUMNS,
 }
 
-Kind = Literal["events", "runs", "rough_runs", "order", "timing", "column", "join", "whole", "decoded"]
+Kind = Literal[
+    "events", "runs", "rough_runs", "blurred_runs", "order", "timing", "blurred_timing", "column", "join", "whole"
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,6 +184,10 @@ def _bags_of(people: People, t: int) -> Iterator[Bag]:
         yield Bag("whole", (t,), content + timing + (profiles.counts[t],), partial(_whole, (t,)))
         if timed:
             yield bag("timing", timing, tokens.timing)
+        if timed and thorough:
+            yield bag("blurred_timing", timing, tokens.blurred_timing)
+        if timed and content and thorough:
+            yield bag("blurred_runs", content + timing, tokens.blurred_runs)
         if content:
             yield bag("runs", content + timing, tokens.runs)
         if content and thorough:

@@ -25,7 +25,7 @@ NEAREST = 4
 
 
 class Postings(NamedTuple):
-    """Each token's holders in ascending order. Real people have the numbers below `real`; the rest are the release's."""
+    """Each token's holders in ascending order. Real people have the numbers below `real`, and the release the rest."""
 
     holders: Codes
     starts: NDArray[np.int64]
@@ -35,7 +35,7 @@ class Postings(NamedTuple):
 
 
 class Likeness(NamedTuple):
-    """For each person, real or not. Likeness is the cosine of two bags, with the weight -log(share who hold a token)."""
+    """For each person, real or not: the cosine of two bags, with the weight -log(share who hold a token)."""
 
     release: Codes
     """Shape (people, NEAREST): the most like release people, padded with -1. Nobody is compared with themselves."""

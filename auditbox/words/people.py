@@ -26,7 +26,8 @@ PHRASES: dict[str, str | Callable[..., str]] = {
         "its first link."
     ),
     "linked.link_not_released": "The release lacks the link “{column}”.",
-    "linked.lookup_joined": "The release's “{table}” differs from the real one, so its columns were attacked beside “{column}”.",
+    "linked.lookup_joined": "The release's “{table}” differs from the real one, so its columns were attacked "
+    "beside “{column}”.",
     "linked.only_released": "The table “{table}” is only in the release. Add its real table, give that table's "
     "release_name in the plan, or take it out of the release.",
     "linked.no_link": "Nothing links the table “{table}” to a person. Give its links under [tables] in the plan, or "

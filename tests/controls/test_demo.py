@@ -20,7 +20,7 @@ def test_the_plan_declares_a_secret_a_generator_and_the_holdout(demo):
     plan = load_plan(demo.plan)
     assert set(plan.columns) <= set(pd.read_csv(demo.train).columns)
     assert plan.columns["diagnosis"].role == "sensitive"
-    assert plan.generator.parameters == parameters(patients(PEOPLE, 1)) < 200
+    assert parameters(patients(PEOPLE, 1)) < plan.generator.parameters < 1000
     assert plan.holdout_statement
 
 

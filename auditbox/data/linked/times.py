@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from auditbox.data.model import MISSING, Aligned, Codes
+from auditbox.data.model import MISSING, Aligned, Codes, Floats
 from auditbox.data.roles import header_words
 from auditbox.errors import InputError
 from auditbox.evidence.plan import Plan, name_key
@@ -16,6 +17,7 @@ _TIME = re.compile(
     r"^(t|days?|weeks?|months?|years?|hours?|minutes?|seconds?|period|wave|visit|step)$"
     r"|\b(date|time|timestamp|day|dy|offset|seq|sequence|since|from)\b"
 )
+_CALENDAR = ("year", "month", "day")
 _RISING = 0.98
 """A file is sorted by a column that falls in at most one step in fifty from a person's row to their next."""
 
@@ -65,3 +67,26 @@ def with_time(table: Aligned, plan: Plan) -> Aligned:
             f"The time column {column.name!r} holds neither numbers nor dates; give it a type or an order in the plan."
         )
     return replace(table, time=column.name if column else None)
+
+
+def times_of(table: Aligned, codes: Codes) -> tuple[tuple[int, ...], Floats | None]:
+    """The columns that tell the time, and each row's time. Columns called year, month and day tell it together."""
+
+    def numbers(c: int) -> Floats:
+        places = table.columns[c].steps if table.columns[c].values is None else table.columns[c].values
+        assert places is not None
+        return places.take(codes[c])
+
+    clock = next((c for c, column in enumerate(table.columns) if column.name == table.time), None)
+    if clock is None:
+        return (), None
+    counted = (c for c, column in enumerate(table.columns) if column.values is not None and not column.dated)
+    named = {name_key(table.columns[c].name.rpartition(".")[2]): c for c in counted}
+    parts = tuple(named[part] for part in takewhile(named.__contains__, _CALENDAR))
+    if len(parts) < 2 or clock not in parts:
+        return (clock,), numbers(clock)
+    months = 12 * (numbers(parts[0]) - 1970) + numbers(parts[1]) - 1
+    if len(parts) == 2:
+        return parts, months
+    firsts = np.clip(np.nan_to_num(months), -1e6, 1e6).astype(np.int64).astype("M8[M]").astype("M8[D]")
+    return parts, np.where(np.isnan(months), np.nan, firsts.astype(np.int64) + numbers(parts[2]) - 1)

@@ -22,7 +22,7 @@ RUN_LENGTHS = (2, 8)
 """Runs are counted from so many times the information that it takes to name one person."""
 _LEAD = 2
 """A match counts when it is this many times as close as any other real person."""
-_RUNS = ("runs", "rough_runs", "order", "timing", "column")
+_NO_RUNS = ("events", "join", "whole")
 
 
 @shared
@@ -44,7 +44,7 @@ def _histories(people: People) -> Iterator[Repeats]:
 
 
 def _runs(people: People) -> Iterator[Repeats]:
-    for bag in (bag for bag in people.bags if bag.kind in _RUNS):
+    for bag in (bag for bag in people.bags if bag.kind not in _NO_RUNS):
         for length in RUN_LENGTHS:
             least = length * math.log(people.everyone)
             yield _mirrored(people, bag, "run", alike(people, bag).weight[: people.real] >= least, least)

@@ -10,7 +10,7 @@ from auditbox.experiment.attacks import Score
 from auditbox.experiment.drivers import MOST_DRIVERS, strongest
 from auditbox.experiment.people import Bag, People, alike
 from auditbox.experiment.result import Result
-from auditbox.findings.membership import attack, closeness
+from auditbox.findings.membership import attack
 from auditbox.findings.membership.assess import assess_scores
 from auditbox.kernels.tokens import Likeness
 
@@ -24,8 +24,7 @@ def assess(people: People) -> Result:
         return Result()
     by_bag = {bag: list(bag_scores(people, bag, alike(people, bag))) for bag in people.bags}
     by_row = [score for t in range(len(people.tables)) for score in _row_scores(people, t)]
-    joined = [] if experiment.planted else closeness.distances(experiment.view)
-    scores = [*(score for own in by_bag.values() for score in own), *by_row, *joined]
+    scores = [*(score for own in by_bag.values() for score in own), *by_row]
     found = assess_scores(experiment, scores)
     if not found.measures:
         return found
@@ -59,7 +58,7 @@ def bag_scores(people: People, bag: Bag, found: Likeness) -> Iterator[Score]:
 
 
 def _row_scores(people: People, t: int) -> Iterator[Score]:
-    """Each person's mean over their rows in one table, and for those with none the mean of everyone else."""
+    """How far each person's rows in one table are above the mean, in standard errors; so 0 for those with none."""
     table, experiment = people.tables[t], people.experiment
     # Where only some people's rows were attacked, having scores at all could go with being a member.
     if len(table.attacked) < table.view.people:
@@ -67,11 +66,12 @@ def _row_scores(people: People, t: int) -> Iterator[Score]:
     numbers, wanted = table.person_numbers[table.attacked], experiment.person_numbers[experiment.attacked]
     order = np.argsort(numbers)
     places = order[np.minimum(np.searchsorted(numbers, wanted, sorter=order), len(order) - 1)]
-    present = numbers[places] == wanted
+    rows = np.bincount(table.view.owners[table.view.targets])
+    weights = np.where(numbers[places] == wanted, np.sqrt(rows[places]), 0).astype(np.float32)
     for score in attack.scores(table.view):
-        values = table.per_person(score.values)
+        values = table.per_person(score.values) - np.mean(score.values, dtype=np.float64)
         name = f"{table.table.name}.{score.name}" if table.table.name and not score.columns else score.name
-        yield Score(name, np.where(present, values[places], values.mean()), people.profiles.columns(t, score.columns))
+        yield Score(name, weights * values[places].astype(np.float32), people.profiles.columns(t, score.columns))
 
 
 def _drivers(people: People, by_bag: dict[Bag, list[Score]], by_row: list[Score]) -> tuple[str, ...]:

@@ -1,0 +1,47 @@
+"""A lookup table that the generator made anew gives its keys other meanings, so its rows stand in for them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from auditbox.data.formats.raw import RawColumn
+from auditbox.data.formats.reading import Part
+from auditbox.data.linked.keys import share_found
+from auditbox.data.linked.model import LinkedTable
+from auditbox.data.model import MISSING
+from auditbox.data.values.spelling import File
+from auditbox.evidence.base import because
+
+
+def with_lookups(table: LinkedTable, remade: Sequence[LinkedTable]) -> LinkedTable:
+    """The table, with the columns of each `remade` lookup table beside the link to it. Itself, if it has none."""
+    for lookup in remade:
+        for link in (column for column, name in table.links.items() if name == lookup.name):
+            if table.parents.get(link, {}).keys() == table.files.keys():
+                table = _joined(table, link, lookup)
+    return table
+
+
+def _joined(table: LinkedTable, link: str, lookup: LinkedTable) -> LinkedTable:
+    keys, fields = table.typed(link), {h: f for h, f in lookup.fields.items() if h != lookup.key}
+    fields = {header: field for header, field in fields.items() if field.readings.keys() >= table.files.keys()}
+    # Keys of the release's own could not be compared with the real ones.
+    fresh = bool(fields) and share_found(keys.cells["release"], keys.cells[table.first]) < 0.5
+
+    def widened(part: Part) -> File:
+        raw, rows = table.files[part].table, table.parents[link][part]
+        columns: list[RawColumn] = [c for c in raw.columns if not (fresh and c is keys.readings[part].raw)]
+        for header, field in fields.items():
+            theirs = field.readings[part].raw
+            cells = replace(theirs.cells, codes=np.where(rows < 0, MISSING, theirs.cells.codes[rows]).astype(np.int32))
+            columns.append(replace(theirs, header=f"{link}.{header}", cells=cells.rows(np.ones(len(rows), np.bool_))))
+        return File(replace(raw, columns=tuple(columns)))
+
+    columns = dict(table.plan.columns)
+    for header, field in fields.items():
+        stated = {"role": field.plan.role or "other", "alias": f"{keys.name}.{field.name}", "release_name": None}
+        columns[f"{link}.{header}"] = field.plan.model_copy(update=stated)
+    table.notes.append(because("linked.lookup_joined", table=lookup.shown, column=table.column(link)))
+    plan = table.plan.model_copy(update={"columns": columns})
+    return replace(table, files={part: widened(part) for part in table.files}, plan=plan)

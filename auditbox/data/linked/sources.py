@@ -1,0 +1,155 @@
+"""The tables of each source, matched by name, each with its own part of the plan."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from auditbox.data import guard
+from auditbox.data.cells import skeleton
+from auditbox.data.formats import reading
+from auditbox.data.formats.reading import Part, Source
+from auditbox.data.linked.model import LinkedTable
+from auditbox.data.threads import each
+from auditbox.data.values.spelling import File
+from auditbox.errors import InputError
+from auditbox.evidence.plan import ColumnPlan, Plan, name_key
+
+Files = Mapping[Part, Mapping[str, File]]
+"""For each source, its tables by name."""
+
+MOST_TABLES = 100
+"""Links are sought between every two tables."""
+
+
+def tables_in(source: Source, part: Part, plan: Plan, scratch: Path | None) -> dict[str, Source]:
+    return reading.tables_in(source, reading.origin_of(source, part, plan, scratch))
+
+
+def is_linked(source: Source, part: Part, plan: Plan, scratch: Path | None) -> bool:
+    return len(tables_in(source, part, plan, scratch)) > 1
+
+
+def are_linked(sources: Mapping[Part, Source], plan: Plan, scratch: Path | None) -> bool:
+    """Whether the first source holds several tables, and so does each other one, or else one of the same tables.
+
+    A workbook of several sheets beside a single file is one table whose sheet has yet to be chosen.
+    """
+    first, *others = (
+        {bare(_real_name(name, part, plan)) for name in tables_in(source, part, plan, scratch)}
+        for part, source in sources.items()
+    )
+    return len(first) > 1 and all(len(names) > 1 or names <= first for names in others)
+
+
+def read_source(source: Source, part: Part, plan: Plan, scratch: Path | None) -> dict[str, File]:
+    def read(name: str) -> File:
+        own = _own_plan(plan, _real_name(name, part, plan))
+        return File(reading.read(tables[name], reading.origin_of(tables[name], part, own, scratch)))
+
+    tables = tables_in(source, part, plan, scratch)
+    if len(tables) > MOST_TABLES:
+        name = reading.origin_of(source, part, plan, scratch).name
+        raise InputError(f"{name} holds {len(tables):,} tables; at most {MOST_TABLES} can be linked.")
+    return dict(zip(tables, each(read, tables), strict=True))
+
+
+def matched(files: Files, plan: Plan) -> list[LinkedTable]:
+    """Names match whatever their letter case, spacing and punctuation."""
+    raw = [file.table for tables in files.values() for file in tables.values()]
+    found: dict[str, dict[Part, str]] = {}
+    for part in sorted(files, key=lambda part: (part == "release", part == "holdout")):
+        for name in files[part]:
+            names = found.setdefault(bare(_real_name(name, part, plan)), {})
+            if part in names:
+                raise InputError(
+                    f"{files[part][name].table.origin.name} has nearly the name of another table; rename one."
+                )
+            names[part] = name
+    tables = []
+    for place, names in enumerate(found.values(), 1):
+        own = {part: files[part][name] for part, name in names.items()}
+        first = next(iter(names))
+        name = _real_name(names[first], first, plan)
+        guard.stand_ins(file.table for file in own.values())
+        shown = plan.table(name).alias or (f"table {place}" if guard.is_a_value(name, raw) else name)
+        tables.append(LinkedTable(name, shown, names, own, _own_plan(plan, name, own.values())))
+    _hide_pieces(tables, plan)
+    if len({table.shown for table in tables}) < len(tables):
+        raise InputError("Two tables would be shown under one name; give each its own alias in the plan.")
+    return tables
+
+
+def bare(name: str) -> str:
+    return skeleton(name_key(name)) or name
+
+
+def named(name: str, tables: Iterable[LinkedTable]) -> LinkedTable:
+    known = {bare(table.name): table for table in tables}
+    if bare(name) not in known:
+        close = difflib.get_close_matches(bare(name), known, n=1)
+        hint = f"did you mean {known[close[0]].shown!r}?" if close else "add the table, or correct the plan."
+        raise InputError(f"The plan names a table {name!r} that the files do not have; {hint}")
+    return known[bare(name)]
+
+
+def column_in(name: str, table: LinkedTable) -> str | None:
+    """The header that `table.column`, or a bare name, stands for in this table."""
+    return table.header(_within(name, table.name) or name)
+
+
+def check_columns(tables: list[LinkedTable], plan: Plan) -> None:
+    """A setting for a column that no table has would silently do nothing."""
+    known = {
+        name_key(f"{prefix}{header}"): table.column(header)
+        for table in tables
+        for header in table.fields
+        for prefix in ("", f"{table.name}.")
+    }
+    paired = [*plan.targets, *(name for side in plan.linkage or () for name in side)]
+    stated = [name for name, column in plan.columns.items() if column != ColumnPlan()]
+    for name in (*stated, *paired, *([plan.time] if plan.time else ())):
+        if name_key(name) not in known:
+            close = difflib.get_close_matches(name_key(name), known, n=1)
+            hint = f"did you mean {known[close[0]]!r}?" if close else "check its spelling."
+            raise InputError(f"No table has a column named {name!r}; {hint}")
+        if name in paired and not any(_within(name, table.name) for table in tables):
+            raise InputError(f"With linked tables, write {name!r} with its table, as in {known[name_key(name)]!r}.")
+
+
+def _real_name(name: str, part: Part, plan: Plan) -> str:
+    renamed = {bare(table.release_name): real for real, table in plan.tables.items() if table.release_name}
+    return renamed.get(bare(name), name) if part == "release" else name
+
+
+def _within(name: str, table: str) -> str | None:
+    """The column of `table.column`."""
+    prefix = f"{name_key(table)}."
+    return name_key(name).removeprefix(prefix) if name_key(name).startswith(prefix) else None
+
+
+def _own_plan(plan: Plan, table: str, files: Iterable[File] | None = None) -> Plan:
+    """What is said of `table.column` adds to what is said of the bare name. The person is settled later."""
+    headers = None if files is None else {name_key(c.header): c.header.strip() for f in files for c in f.table.columns}
+    columns: dict[str, ColumnPlan] = {}
+    for name, column in sorted(plan.columns.items(), key=lambda entry: bool(_within(entry[0], table))):
+        key = _within(name, table) or name_key(name)
+        if headers is None or key in headers:
+            key = headers[key] if headers else key
+            stated = {field: value for field, value in column if value != getattr(ColumnPlan(), field)}
+            if column.role == "person":
+                del stated["role"]
+            columns[key] = columns.get(key, ColumnPlan()).model_copy(update=stated)
+    time = plan.table(table).time
+    if time is None and plan.time is not None:
+        wanted = plan.time and (_within(plan.time, table) or name_key(plan.time))
+        time = wanted if not wanted or wanted in (headers or ()) else None
+    targets = tuple(filter(None, (_within(name, table) for name in plan.targets)))
+    return plan.model_copy(update={"columns": columns, "tables": {}, "linkage": None, "targets": targets, "time": time})
+
+
+def _hide_pieces(tables: list[LinkedTable], plan: Plan) -> None:
+    """Tables with the very same columns are likely pieces of one, each named after its clinic or its person."""
+    shapes = [frozenset(map(name_key, table.headers)) for table in tables]
+    for place, (table, shape) in enumerate(zip(tables, shapes, strict=True), 1):
+        if shapes.count(shape) > 1 and table.name not in plan.tables:
+            table.shown = f"table {place}"
