@@ -4,13 +4,14 @@ import gc
 import signal
 import sys
 import traceback
+from collections import Counter
 from pathlib import Path
 from typing import Any, NoReturn
 
 import click
 
 from auditbox import __version__
-from auditbox.cli import demo, init, key, log, plan, policy, reproduce, run, sign, split, verify
+from auditbox.cli import compare, demo, init, key, log, plan, policy, rehearse, reproduce, run, sign, split, verify
 from auditbox.cli.terminal import tell
 from auditbox.errors import AuditboxError, InputError
 
@@ -22,6 +23,12 @@ _stops: list[int] = []
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in the order of use
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            _refuse_repeats(command, ctx, rest)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         """Every failure becomes one sentence and an exit status."""
@@ -41,6 +48,18 @@ class _Commands(click.Group):
             frame = traceback.extract_tb(error.__traceback__)[-1]
             place = f"{Path(frame.filename).name}, line {frame.lineno}"
             _fail(f"This is a fault in auditbox {__version__}: {type(error).__name__} at {place}.", 1)
+
+
+def _refuse_repeats(command: click.Command, parent: click.Context, args: list[str]) -> None:
+    """Left to itself click takes an option's last value, and the first file would go unaudited without a word."""
+    ctx = click.Context(command, parent, command.name, resilient_parsing=True)
+    _, rest, given = command.make_parser(ctx).parse_args(list(args))
+    for option, times in Counter(given).items():
+        if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+            hint = " For releases that the recipient already has, use --also-released." * (option.name == "synthetic")
+            raise InputError(f"{max(option.opts, key=len)} is given more than once, and takes one value.{hint}")
+    if isinstance(command, click.Group) and rest and (inner := command.get_command(ctx, rest[0])):
+        _refuse_repeats(inner, ctx, rest[1:])
 
 
 def _stop(number: int, frame: object) -> NoReturn:
@@ -74,8 +93,8 @@ def cli() -> None:
 
 
 for _command in (
-    *(demo.demo, init.init, split.split, plan.plan, run.run, verify.verify),
-    *(sign.sign, reproduce.reproduce, log.log, key.key, policy.policy),
+    *(demo.demo, init.init, split.split, rehearse.rehearse, plan.plan, run.run, verify.verify),
+    *(sign.sign, reproduce.reproduce, log.log, compare.compare, key.key, policy.policy),
 ):
     cli.add_command(_command)
 

@@ -1,14 +1,18 @@
 """The options that several commands share."""
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from auditbox.errors import InputError
+
+if TYPE_CHECKING:
+    from auditbox.workflow import Files
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -18,9 +22,9 @@ PASSPHRASE = "AUDITBOX_PASSPHRASE"
 class _Place(click.Path):
     """A path. Unlike click's own type it never repeats one in an error, because a folder's name can be personal."""
 
-    def __init__(self, name: str, *, is_input: bool = False) -> None:
+    def __init__(self, name: str, *, is_input: bool = False, may_be_folder: bool = False) -> None:
         super().__init__()
-        self.name, self.is_input = name, is_input
+        self.name, self.is_input, self.may_be_folder = name, is_input, may_be_folder
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
         option = max(param.opts, key=len) if param else "The file"
@@ -28,16 +32,18 @@ class _Place(click.Path):
             raise InputError(f"{option} is empty.")
         path = Path(os.path.expanduser(value))
         if self.is_input:
-            if path.is_dir():
+            if path.is_dir() and not self.may_be_folder:
                 raise InputError(f"{option} is a folder; expected a file.")
             if not path.exists():
                 raise InputError(f"{option}: the file {path.name} does not exist.")
-            if not path.is_file() or not os.access(path, os.R_OK):
+            if not (path.is_file() or path.is_dir()) or not os.access(path, os.R_OK):
                 raise InputError(f"{option}: {path.name} is not a plain file that you can read.")
         return path
 
 
 FILE, FOLDER, BUNDLE = _Place("file", is_input=True), _Place("dir"), _Place("bundle")
+TABLES = _Place("file|dir", is_input=True, may_be_folder=True)
+"""One table, or linked ones."""
 
 workspace = click.option(
     "--workspace",
@@ -49,10 +55,18 @@ workspace = click.option(
     show_envvar=True,
     help="The folder of the key and the ledger.",
 )
-synthetic = click.option("--synthetic", type=FILE, required=True, help="The synthetic table: the release.")
-train = click.option("--train", type=FILE, help="The real table that the generator was trained on.")
+synthetic = click.option(
+    "--synthetic", type=TABLES, required=True, help="The release: a synthetic table, or linked tables."
+)
+train = click.option("--train", type=TABLES, help="The real data that the generator was trained on.")
 holdout = click.option(
-    "--holdout", type=FILE, help="Real people from the same population whom the generator never saw."
+    "--holdout", type=TABLES, help="Real people from the same population whom the generator never saw."
+)
+also_released = click.option(
+    "--also-released", type=TABLES, multiple=True, help="A release that the recipient already has; can be repeated."
+)
+rehearsal = click.option(
+    "--rehearsal", type=FOLDER, help="Rounds from `rehearse` or `split --rounds`, in place of a holdout."
 )
 plan = click.option("--plan", "plan_file", type=FILE, help="Column roles and declarations; see `auditbox plan`.")
 person = click.option("--person", metavar="COL", help="The column that says which rows are one person's.")
@@ -67,17 +81,56 @@ revoked = click.option("--revoked", type=FILE, help="Revoked public keys, one a 
 existing_key = click.option("--key", "key_file", type=FILE, help="Use this OpenSSH Ed25519 private key, not a new one.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 holdout_statement = click.option(
-    "--holdout-statement", help="Who cut the holdout, when and how, if `auditbox split` did not."
+    "--holdout-statement",
+    help="Who cut the holdout, when and how, if `auditbox split` did not; or who trained each round afresh.",
 )
 receipt = click.option("--receipt", type=FOLDER, help="The witnessed receipt, if it was moved after `split`.")
 
 
 def of_an_audit(command: F) -> F:
     """What every command that attacks a release takes."""
-    shared = (workspace, synthetic, train, holdout, plan, holdout_statement, policy, person, sensitive, receipt)
+    shared = (
+        workspace,
+        synthetic,
+        train,
+        holdout,
+        also_released,
+        plan,
+        holdout_statement,
+        policy,
+        person,
+        sensitive,
+        receipt,
+    )
     for option in reversed(shared):
         command = option(command)
     return command
+
+
+def rounds(*, help: str) -> Callable[[F], F]:
+    def parsed(ctx: click.Context, param: click.Parameter, text: str | None) -> int | str | None:
+        if text in (None, "auto"):
+            return text
+        from auditbox.rehearsal.size import checked
+
+        return checked(int(text) if text and re.fullmatch("[0-9]{1,9}", text) else text)
+
+    return click.option("--rounds", metavar="N|auto", callback=parsed, help=help)
+
+
+def files(
+    synthetic: Path, train: Path | None, holdout: Path | None, also_released: tuple[Path, ...], rehearsal: Path | None
+) -> "Files":
+    """The files that those options name, if they make sense together."""
+    from auditbox.workflow import Files
+    from auditbox.workflow.rehearsing import find_rounds
+
+    for option, given in (("--holdout", holdout), ("--also-released", also_released), ("--rehearsal", rehearsal)):
+        if given and not train:
+            raise InputError(f"{option} needs --train, the table that the generator saw.")
+    if holdout and rehearsal:
+        raise InputError("Give --holdout or --rehearsal, not both: with a rehearsal, --train is everyone.")
+    return Files(synthetic, train, holdout, also_released, find_rounds(rehearsal) if rehearsal else ())
 
 
 def passphrase(*, new: bool = False) -> str:

@@ -2,10 +2,11 @@ from pathlib import Path
 
 import click
 
-from auditbox import __version__
 from auditbox.cli import options
 from auditbox.cli.terminal import headline, progress, say
 from auditbox.errors import NotVerified
+
+_MOST_SHOWN = 20
 
 
 @click.command()
@@ -14,7 +15,17 @@ from auditbox.errors import NotVerified
 @options.synthetic
 @options.train
 @options.holdout
-def reproduce(bundle: Path, folder: Path, synthetic: Path, train: Path | None, holdout: Path | None) -> None:
+@options.also_released
+@options.rehearsal
+def reproduce(
+    bundle: Path,
+    folder: Path,
+    synthetic: Path,
+    train: Path | None,
+    holdout: Path | None,
+    also_released: tuple[Path, ...],
+    rehearsal: Path | None,
+) -> None:
     """Measure a bundle's files again, and compare.
 
     It needs the workspace that made the bundle, which kept the plan, but no passphrase, and is not a new attempt. Exits
@@ -25,20 +36,24 @@ def reproduce(bundle: Path, folder: Path, synthetic: Path, train: Path | None, h
       auditbox reproduce bundle --workspace W --synthetic release.csv \\
           --train cut/train.csv --holdout cut/holdout.csv
     """
-    from auditbox import workflow
+    from auditbox.seal import sealing
     from auditbox.seal.container import read_files
     from auditbox.seal.verifier import verify
     from auditbox.seal.workspace import Workspace
+    from auditbox.workflow import reproducing
 
-    workspace = Workspace(folder)
+    workspace, files = Workspace(folder), options.files(synthetic, train, holdout, also_released, rehearsal)
     verified = verify(lambda: read_files(bundle), workspace.trust()).required(apart_from="approvals")
     with progress() as report:
-        differences = workflow.reproduce(workspace, verified, workflow.Files(synthetic, train, holdout), report)
+        differences = reproducing.reproduce(workspace, verified, files, report)
     if not differences:
         headline("REPRODUCED", "The files match the bundle's commitments, and measuring again gave the same numbers.")
         return
     headline("NOT REPRODUCED", "The files match the bundle's commitments, but measuring again gave other numbers:")
-    say(*(f"  {difference}" for difference in differences))
-    if verified.document.engine.version != __version__:
-        say(f"The bundle was made by auditbox {verified.document.engine.version}; try again with that version.")
+    say(*(f"  {difference}" for difference in differences[:_MOST_SHOWN]))
+    if differences[_MOST_SHOWN:]:
+        say(f"  and {len(differences) - _MOST_SHOWN:,} more")
+    then, now = verified.document.engine.libraries, sealing.engine().libraries
+    if others := [f"{name} {version}" for name, version in then.items() if now.get(name) != version]:
+        say(f"The bundle was made with {', '.join(others)}, which this installation does not have.")
     raise click.exceptions.Exit(NotVerified.exit_status)

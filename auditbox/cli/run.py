@@ -10,6 +10,7 @@ from auditbox.errors import InputError
 
 @click.command()
 @options.of_an_audit
+@options.rehearsal
 @click.option("--annex", type=options.FOLDER, help="Also write who is at risk to this new folder. It must stay inside.")
 @click.option("--out", type=options.BUNDLE, required=True, help="A new folder for the bundle.")
 def run(
@@ -17,6 +18,8 @@ def run(
     synthetic: Path,
     train: Path | None,
     holdout: Path | None,
+    also_released: tuple[Path, ...],
+    rehearsal: Path | None,
     plan_file: Path | None,
     holdout_statement: str | None,
     policy_name: str | None,
@@ -28,22 +31,25 @@ def run(
 ) -> None:
     """Audit a release and seal the evidence.
 
-    Without a holdout the verdict is at best inconclusive, and with the release alone there is no score. Exits with 0
-    for within limits, 10 for exceeds and 11 for inconclusive.
+    Without a holdout or a rehearsal the verdict is at best inconclusive, and with the release alone there is no
+    score. Exits with 0 for within limits, 10 for exceeds and 11 for inconclusive.
 
     \b
-    Example:
+    Examples:
       auditbox run --workspace W --synthetic release.csv \\
           --train cut/train.csv --holdout cut/holdout.csv --out bundle
+      auditbox run --workspace W --synthetic release.csv \\
+          --train everyone.csv --rehearsal rounds --out bundle
     """
     from concurrent.futures import ThreadPoolExecutor
 
+    import auditbox.sandbox  # noqa: F401  # where there can be none, it says so before anything is asked
     from auditbox.seal.bundle import RECEIPT, REPORT
     from auditbox.seal.disk import require_free
     from auditbox.seal.workspace import Workspace
 
-    if not train and (holdout or annex):
-        raise InputError(f"{'--holdout' if holdout else '--annex'} needs --train, the table that the generator saw.")
+    if annex and not train:
+        raise InputError("--annex needs --train, the table that the generator saw.")
     if receipt and not (receipt / RECEIPT).is_file():
         raise InputError(f"--receipt is not a receipt's folder: it has no {RECEIPT}.")
     require_free(out, "--out")
@@ -60,9 +66,9 @@ def run(
 
         plan = load_plan(plan_file, person=person, sensitive=sensitive, holdout_statement=holdout_statement)
         policy = load_policy(policy_name or DEFAULT)
+        files = options.files(synthetic, train, holdout, also_released, rehearsal)
     key = unlocked.result()
 
-    files = workflow.Files(synthetic, train, holdout)
     with progress() as report:
         audited = workflow.audit(
             workspace, key, files, plan, policy, out, annex=annex, receipt=receipt, progress=report

@@ -2,6 +2,20 @@
 
 from auditbox.evidence.base import Figure, Model, Reason
 
+FEWEST_PEOPLE = 40
+"""With fewer, a half is too small for the attacks' models and intervals."""
+MOST_ROUNDS = 200
+
+
+def round_name(number: int) -> str:
+    """The folder of a round, and its name in messages. They count from 1."""
+    return f"round-{number:02}"
+
+
+def round_parts(number: int) -> tuple[str, str]:
+    """A round's training file and release within the rehearsal's folder, without their suffixes."""
+    return f"{round_name(number)}/train", f"{round_name(number)}/release"
+
 
 class Tie(Model):
     """One way in which the real release must look like the rounds' releases."""

@@ -4,9 +4,16 @@ Every release, a round's or the real one, is scored against everyone. A released
 from a small release or a large one, and from a generator that saw half of the people or all of them.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from auditbox.data.model import MISSING, Aligned, Codes, Floats, Rows
+from auditbox.data.model import MISSING, Aligned, Codes, Floats, Rows, Study, Table
+from auditbox.evidence.plan import Plan
+from auditbox.experiment.people import alike, people_of
+from auditbox.experiment.search import columns
+from auditbox.experiment.search.blocks import find_blocks
+from auditbox.experiment.setup import set_up
 from auditbox.experiment.space import detailed, frequencies, ranks, space, surprisals
 from auditbox.experiment.view import View, random_for
 from auditbox.kernels.neighbours import nearest
@@ -36,10 +43,46 @@ def scores(table: Aligned, seed: int) -> dict[str, Floats]:
         "sources": agreement[:, -sources.shape[1] :].mean(axis=1),
     }
     rows = np.bincount(released_people)
-    by_person = {name: np.bincount(released_people, values) / rows for name, values in by_row.items()}
-    if rows.max() > 1:
-        by_person["one_source"] = _from_one_person(released_people, view.owners[candidates], agreement)
-    return by_person
+    return {name: np.bincount(released_people, values) / rows for name, values in by_row.items()}
+
+
+def of_histories(study: Study, plan: Plan, seed: int) -> dict[str, Floats]:
+    """Where people have several rows: how like a real history each released one is, in each bag of tokens."""
+    people = people_of(study, [set_up(table, seed, plan) for table in study.tables])
+    if people is None:
+        return {}
+    found: dict[str, Floats] = {}
+    for bag in people.bags:
+        tables = ", ".join(people.histories[t].table.name or "history" for t in bag.tables)
+        column = people.experiment.view.names(bag.columns) if bag.kind == "column" else ()
+        name, cosines = (
+            " ".join((tables, bag.kind, *column)),
+            alike(people, bag).real_cosine[people.real :].astype(float),
+        )
+        found |= {name: cosines[:, 0], f"{name} gap": cosines[:, 0] - cosines[:, 1]}
+    return found
+
+
+def of_blocks(joined: Aligned, own_rows: int, seed: int) -> Iterator[tuple[str, Floats, Floats]]:
+    """The same scores within any few columns in which the real release is the closer: for it, and for the rounds'.
+
+    `joined` has the real release's rows and then some rounds'. The search for leaking blocks runs with the roles
+    changed: the real release stands for the members, the rounds' for the holdout, and the people for the release.
+    """
+    own, theirs = (
+        Table(np.ascontiguousarray(joined.release.codes[:, rows]), joined.release.person[rows])
+        for rows in (slice(own_rows), slice(own_rows, None))
+    )
+    if not theirs.rows:
+        return
+    changed = Aligned(joined.columns, train=own, holdout=theirs, release=joined.train)
+    for block in find_blocks(set_up(changed, seed), columns.candidates(changed)):
+        narrow, names = columns.table_of(block, changed), ", ".join(each.column.name for each in block)
+        assert narrow.holdout
+        real, rounds = (
+            scores(Aligned(narrow.columns, narrow.release, side), seed) for side in (narrow.train, narrow.holdout)
+        )
+        yield from ((f"{name} in {names}", real[name], rounds[name]) for name in real)
 
 
 def _view(table: Aligned, seed: int) -> tuple[View, Rows]:
@@ -64,8 +107,10 @@ def _nearest_in(view: View, column: int) -> Rows:
     place = first + (view.random(f"source {column}").random(len(first)) * (after - first)).astype(np.intp)
     below, place = np.maximum(place - 1, 0), np.minimum(place, len(held) - 1)
     if (values := view.columns[column].values) is not None:
-        place = np.where(np.abs(values[held[below]] - values[wanted]) < np.abs(values[held[place]] - values[wanted]), below, place)
-    return order[place]
+        place = np.where(
+            np.abs(values[held[below]] - values[wanted]) < np.abs(values[held[place]] - values[wanted]), below, place
+        )
+    return np.asarray(order[place])
 
 
 def _agreement(view: View, column: int, candidates: Rows) -> Floats:
@@ -78,16 +123,3 @@ def _agreement(view: View, column: int, candidates: Rows) -> Floats:
     place[MISSING] = -1
     within = 2 * np.abs(place[own] - place.take(theirs)) + frequencies(view, column).take(theirs)
     return np.asarray(-np.log(np.minimum(within, 1)))
-
-
-def _from_one_person(released_people: Rows, owners: Codes, agreement: Floats) -> Floats:
-    """For each released person, the most that their rows agree with any one real person's, less the best row's."""
-    rows, everyone = np.arange(len(owners))[:, None], int(owners.max()) + 1
-    matches, which = np.unique(rows * everyone + owners, return_inverse=True)
-    best = np.zeros(len(matches))
-    np.maximum.at(best, which.ravel(), agreement.ravel())
-    couples, which = np.unique(released_people[matches // everyone] * everyone + matches % everyone, return_inverse=True)
-    top, most = np.zeros(len(couples)), np.zeros(released_people.max() + 1)
-    np.maximum.at(top, which, best)
-    np.maximum.at(most, couples // everyone, np.bincount(which, best) - top)
-    return np.asarray(np.log1p(most))

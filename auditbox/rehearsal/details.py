@@ -47,7 +47,9 @@ def membership(rounds: Sequence[Measurements]) -> Membership | None:
         return None
     each = list(found.values())
     false = [rate for rate, _ in each[0].roc[1:]]
-    true = np.mean([np.interp(false, *zip(*one.roc[1:], strict=True)) for one in each], axis=0)
+    true = np.mean(
+        [np.interp(false, curve[1:, 0], curve[1:, 1]) for curve in (np.array(one.roc) for one in each)], axis=0
+    )
     pooled = {
         "auc": _auc({number: one.auc for number, one in found.items()}),
         "roc": ((0.0, 0.0), *zip(false, true.tolist(), strict=True)),

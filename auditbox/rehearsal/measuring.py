@@ -1,11 +1,9 @@
 """A rehearsal, from studies to measurements. Start reading at `measure`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from auditbox import engine
 from auditbox.analyses import ANALYSES
-from auditbox.data.model import Study
 from auditbox.evidence.measurements import Measurements, Planted
 from auditbox.evidence.plan import Plan
 from auditbox.evidence.rehearsal import Rehearsal
@@ -14,21 +12,21 @@ from auditbox.findings.reencoding.relabelling import pair_labels
 from auditbox.kernels.jobs import Progress, part_of
 from auditbox.rehearsal import details, ties
 from auditbox.rehearsal.pooling import pool_counts, pool_measures
+from auditbox.rehearsal.rounds import Studies
 
 
 def measure(
-    real: Study,
-    rounds: Sequence[Study],
+    studies: Studies,
     plan: Plan,
     *,
     seed: int,
     progress: Progress = lambda stage, done: None,
     annex: Path | None = None,
 ) -> Measurements:
-    """`real` is everyone with the real release. A round's holdout is the training file of the other in its pair."""
+    """Measure the procedure in the rounds, and the real release as far as it can be with no control."""
+    real, rounds = pair_labels(studies.real, seed), studies.rounds
     share = 2 / (len(rounds) + 2)
     # 1. The real release meets every test that needs no control.
-    real = pair_labels(real, seed)
     alone = engine.measure(real, plan, seed=seed, progress=part_of(progress, 0, share), annex=annex)
     # 2. Each round is an audit with a true holdout.
     measured, profiles = [], []
@@ -38,14 +36,15 @@ def measure(
         study = pair_labels(study, own_seed)
         findings = [analysis.finding for analysis in ANALYSES]
         measured.append(engine.measure(study, plan, seed=own_seed, only=findings, plant=not number, keep_holdout=True))
-        profiles.append(ties.profile(study, own_seed))
+        profiles.append(ties.profile(study, plan, own_seed))
     # 3. Rounds that gave their other half away are no control.
     checks = details.checks(measured)
     if any(check.contradicts for check in checks):
         return alone.model_copy(update={"holdout_checks": checks})
     # 4. The rounds are pooled, and the real release is compared with theirs.
-    tied, closeness = ties.ties(ties.profile(real, seed), profiles)
-    first = measured[0]
+    joined = pair_labels(studies.joined, seed).with_earlier_releases
+    tied, closeness = ties.ties(ties.profile(real, plan, seed), profiles, joined, seed)
+    first, people = measured[0], real.intake.train and real.intake.train.people
     pooled = {
         "regime": "rehearsed",
         "settings": {**alone.settings, **ties.SETTINGS},
@@ -58,14 +57,9 @@ def measure(
         "membership": details.membership(measured),
         "reencoding": details.reencoding(measured),
         "planted": _planted(alone.planted, first.planted),
-        "rehearsal": Rehearsal(rounds=len(rounds), people=people_in(real), ties=tied, closeness=closeness),
+        "rehearsal": Rehearsal(rounds=len(rounds), people=people or 0, ties=tied, closeness=closeness),
     }
     return alone.model_copy(update=pooled)
-
-
-def people_in(study: Study) -> int:
-    assert study.intake.train
-    return study.intake.train.people or 0
 
 
 def _planted(alone: Planted | None, in_a_round: Planted | None) -> Planted | None:

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import TypeVar
 
 from auditbox.evidence.base import Interval
-from auditbox.evidence.measurements import Count, Measure
+from auditbox.evidence.measurements import Count, Measure, Standing
 from auditbox.experiment.drivers import MOST_DRIVERS
 from auditbox.rehearsal.pairs import combined_p, mean
 from auditbox.stats.intervals import Estimate
@@ -44,7 +44,7 @@ def _kind_of_measure(m: Measure) -> Hashable:
     return m.finding, attack, secret, m.view.model_copy(update={"columns": ()}), m.quantity, m.standing, m.group
 
 
-def _measure(own: dict[int, Measure], rounds: int, tried: Counter[tuple[str, str]]) -> Measure:
+def _measure(own: dict[int, Measure], rounds: int, tried: Counter[tuple[str, Standing]]) -> Measure:
     strongest = max(own.values(), key=lambda m: m.value.estimate)
     if strongest.view.kind == "block":
         own = {number: own.get(number) or _no_gain(strongest) for number in range(rounds)}

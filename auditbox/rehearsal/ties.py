@@ -1,14 +1,15 @@
 """What ties the real release to the rounds. Without these, a safe procedure could vouch for another's release."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from statistics import NormalDist, fmean
 
 import numpy as np
 
-from auditbox.data.model import Floats, Study
+from auditbox.data.model import Aligned, Floats, Study
 from auditbox.evidence.base import because
+from auditbox.evidence.plan import Plan
 from auditbox.evidence.rehearsal import Closeness, Tie
 from auditbox.rehearsal import closeness
 from auditbox.stats.intervals import binomial_tail
@@ -38,42 +39,59 @@ class Profile:
 
     scores: dict[tuple[str | None, str], Floats]
     """By table and name."""
-    rows_per_member: float
+    rows: dict[str | None, int]
+    """By table."""
+    members: int
     columns: frozenset[str]
 
+    @property
+    def rows_per_member(self) -> float:
+        return sum(self.rows.values()) / self.members
 
-def profile(study: Study, seed: int) -> Profile:
-    """With earlier releases, the size is that of all that the recipient has."""
-    scores = {(table.name, name): each for table in study.tables for name, each in closeness.scores(table, seed).items()}
+
+def profile(study: Study, plan: Plan, seed: int) -> Profile:
+    """With earlier releases, that of all that the recipient has."""
+    if study.with_earlier_releases:
+        study = replace(study, tables=study.with_earlier_releases, bare=())
+    scores = {
+        (table.name, name): each for table in study.tables for name, each in closeness.scores(table, seed).items()
+    }
+    scores |= {(None, name): each for name, each in closeness.of_histories(study, plan, seed).items()}
     members = len(np.unique(np.concatenate([table.train.person for table in study.tables])))
-    rows = sum(table.release.rows for table in study.with_earlier_releases or study.tables)
     released = (c.name for c in study.intake.columns if c.status in ("attacked", "searched"))
-    return Profile(scores, rows / members, frozenset(released))
+    return Profile(scores, {table.name: table.release.rows for table in study.tables}, members, frozenset(released))
 
 
-def ties(real: Profile, rounds: Sequence[Profile]) -> tuple[tuple[Tie, ...], tuple[Closeness, ...]]:
-    compared = list(_compare(real, rounds))
+def ties(
+    real: Profile, rounds: Sequence[Profile], joined: Sequence[Aligned], seed: int
+) -> tuple[tuple[Tie, ...], tuple[Closeness, ...]]:
+    """`joined` are the real release's tables, with those of some rounds after them."""
+    series = {
+        key: (own, theirs)
+        for key, own in real.scores.items()
+        if (theirs := [each.scores[key] for each in rounds if key in each.scores])
+    }
+    for table in joined:
+        for name, own, others in closeness.of_blocks(table, real.rows[table.name], seed):
+            series[table.name, name] = own, [others]
+    compared = [_compare(*key, *scores, tried=len(series)) for key, scores in series.items()]
     found = (_no_closer(compared), _no_larger(real, rounds), _no_other_columns(real, rounds))
     return found, tuple(each for each, _ in compared)
 
 
-def _compare(real: Profile, rounds: Sequence[Profile]) -> Iterator[tuple[Closeness, float]]:
-    """Each score, with the p-value of being farther."""
-    for (table, name), own in real.scores.items():
-        theirs = [each.scores[table, name] for each in rounds if (table, name) in each.scores]
-        if not theirs:
-            continue
-        pooled = np.concatenate(theirs)
-        spread = max(float(pooled.std()), 1e-6)
-        shift, error = _difference(own, theirs)
-        cut = np.quantile(pooled, 1 - CLOSEST)
-        closest, (excess, excess_error) = own > cut, _difference(own > cut, [each > cut for each in theirs])
-        in_the_mean = _tail(shift - CLOSER * spread, error)
-        # Few rows are this close, so the count must be beyond chance as well as beyond the rounds' own spread.
-        at_the_top = max(binomial_tail(int(closest.sum()), len(own), MOST_CLOSEST), _tail(excess, excess_error))
-        closer = min(1.0, 2 * len(real.scores) * min(in_the_mean, at_the_top))
-        farther = min(1.0, len(real.scores) * _tail(-shift - FARTHER * spread, error))
-        yield Closeness(score=name, table=table, shift=shift / spread, closest=closest.mean(), p_value=closer), farther
+def _compare(table: str | None, name: str, own: Floats, theirs: list[Floats], *, tried: int) -> tuple[Closeness, float]:
+    """One score, with the p-value of being farther."""
+    pooled = np.concatenate(theirs)
+    spread, (shift, error) = max(float(pooled.std()), 1e-3), _difference(own, theirs)
+    cut = np.quantile(pooled, 1 - CLOSEST)
+    closest, *rounds_closest = ((each > cut).astype(np.float64) for each in (own, *theirs))
+    excess, excess_error = _difference(closest, rounds_closest)
+    in_the_mean = _tail(shift - CLOSER * spread, error)
+    # Few rows are this close, so the count must be beyond chance as well as beyond the rounds' own spread.
+    at_the_top = max(binomial_tail(int(closest.sum()), len(own), MOST_CLOSEST), _tail(excess, excess_error))
+    closer = min(1.0, 2 * tried * min(in_the_mean, at_the_top))
+    farther = min(1.0, tried * _tail(-shift - FARTHER * spread, error))
+    return Closeness(score=name, table=table, shift=shift / spread, closest=closest.mean(), p_value=closer), farther
 
 
 def _difference(own: Floats, rounds: Sequence[Floats]) -> tuple[float, float]:
@@ -83,8 +101,11 @@ def _difference(own: Floats, rounds: Sequence[Floats]) -> tuple[float, float]:
     """
     pooled, means = np.concatenate(rounds), np.array([each.mean() for each in rounds])
     within = float(pooled.var())
-    between = max(0.0, float(means.var(ddof=1)) - within * fmean(1 / len(each) for each in rounds)) if len(means) > 1 else 0
-    variance = within * (1 / len(own) + 1 / len(pooled)) + between * (1 + 1 / len(rounds))
+    between = (
+        max(0.0, float(means.var(ddof=1)) - within * fmean(1 / len(each) for each in rounds)) if len(means) > 1 else 0
+    )
+    # A score that hardly varies in the rounds must not make a single row of the real release look like a shift.
+    variance = max(within, float(own.var())) / len(own) + within / len(pooled) + between * (1 + 1 / len(rounds))
     return float(own.mean() - pooled.mean()), math.sqrt(variance)
 
 

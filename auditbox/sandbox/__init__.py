@@ -7,12 +7,23 @@
 The two sides speak JSON lines through channel.py.
 """
 
+from auditbox.errors import InputError
+
+try:
+    import fcntl  # noqa: F401
+except ImportError:
+    raise InputError(
+        "Windows cannot confine the worker that reads personal data, so run this command in WSL 2 or in the container."
+    ) from None
+
 from auditbox.sandbox.kernel_cache import COMPILING
 from auditbox.sandbox.runs import (
     Confined,
+    Counted,
+    Cut,
     DemoData,
     Loaded,
-    SplitFiles,
+    Order,
     reading,
     run_audit,
     run_demo_data,
@@ -23,9 +34,11 @@ from auditbox.sandbox.runs import (
 __all__ = [
     "COMPILING",
     "Confined",
+    "Counted",
+    "Cut",
     "DemoData",
     "Loaded",
-    "SplitFiles",
+    "Order",
     "reading",
     "run_audit",
     "run_demo_data",

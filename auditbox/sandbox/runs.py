@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -30,12 +30,44 @@ class Confined(Generic[T]):
 
 
 @dataclass(frozen=True)
-class SplitFiles:
-    train: Path
-    holdout: Path
-    train_people: int
-    holdout_people: int
-    fingerprints: dict[str, str]
+class Counted:
+    """The people of a table that is about to be cut."""
+
+    people: int
+    earlier: int
+    """Those whom an earlier split put on a side."""
+    earlier_held_out: int
+    notes: Sequence[str]
+    """About rows whose person is in doubt."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """How to cut: a holdout of a number or a fraction of the people, or the rounds of a rehearsal."""
+
+    holdout_size: float = 0
+    may_move: bool = False
+    """Whether people who were cut before, with nobody added, may change sides to reach that size."""
+    rounds: int = 0
+
+
+@dataclass(frozen=True)
+class Part:
+    path: Path
+    people: int
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Cut:
+    parts: tuple[Part, ...]
+    """The training file and the holdout, or each round's training file."""
+    fingerprint: str
+    by_person: bool
+    record: str | None
+    """Who went to which side of a holdout, for the next split."""
+    moved: int
+    """How many people changed sides."""
 
 
 @dataclass(frozen=True)
@@ -118,23 +150,21 @@ def run_split(
     *,
     plan: Plan,
     seed: int,
-    holdout_size: int | float | Callable[[int], int | float],
+    choose: Callable[[Counted], Order],
+    earlier: Sequence[str] = (),
     hidden: Sequence[Path] = (),
-) -> Confined[SplitFiles]:
-    """Cut a holdout. A callable `holdout_size` is told the number of people first, and chooses the size."""
+) -> Confined[Cut]:
+    """Cut as `choose` says, once it is told of the people. `earlier` are the records of earlier cuts, oldest first."""
+    arguments = {"plan": _as_json(plan), "seed": seed, "earlier": list(earlier)}
     with start_worker(
-        f"{JOBS}.split:split",
-        {"plan": _as_json(plan), "seed": seed, "holdout_size": None if callable(holdout_size) else holdout_size},
-        inputs={"real": real},
-        hidden=hidden,
-        destination=out_dir,
+        f"{JOBS}.split:split", arguments, inputs={"real": real}, hidden=hidden, destination=out_dir
     ) as worker:
-        if callable(holdout_size):
-            worker.answer(holdout_size(worker.expect("people")))
+        worker.answer(asdict(choose(Counted(**worker.expect("counted")))))
         cut = worker.expect("result")
-        files = worker.deliver()
-        cut |= {"train": files[cut["train"]], "holdout": files[cut["holdout"]]}
-        return Confined(SplitFiles(**cut), worker.layers)
+        delivered = worker.deliver()
+        places = {str(place): out_dir / place for name in delivered for place in (Path(name), Path(name).parent)}
+        parts = tuple(Part(places[part["name"]], part["people"], part["fingerprint"]) for part in cut.pop("parts"))
+        return Confined(Cut(parts, **cut), worker.layers)
 
 
 def run_plan(*, train: Path, synthetic: Path, plan: Plan, hidden: Sequence[Path] = ()) -> Confined[str]:

@@ -2,7 +2,5 @@
 
 from auditbox.workflow.auditing import Audited, audit
 from auditbox.workflow.files import RECEIPT_FOLDER, Files
-from auditbox.workflow.reproducing import reproduce
-from auditbox.workflow.splitting import require_room_for_split, split
 
-__all__ = ["RECEIPT_FOLDER", "Audited", "Files", "audit", "reproduce", "require_room_for_split", "split"]
+__all__ = ["RECEIPT_FOLDER", "Audited", "Files", "audit"]

@@ -10,7 +10,8 @@ from typing import Any
 from auditbox import sandbox
 from auditbox.evidence.ledger import RunStarted
 from auditbox.evidence.plan import Plan
-from auditbox.evidence.sealed import Commitment
+from auditbox.evidence.rehearsal import round_parts
+from auditbox.evidence.sealed import Commitment, Round
 from auditbox.judging import Policy
 from auditbox.sandbox.process import Progress
 from auditbox.sandbox.scratch import refuse_existing
@@ -53,20 +54,31 @@ def read_for_audit(
 ) -> AbstractContextManager[Read]:
     if annex:
         refuse_existing(annex)
-    written = {"annex": annex.name, "destination": annex.parent} if annex else {"annex": None}
-    return read(workspace, files, plan, "audit", on_progress=progress, **written)
+    options: dict[str, Any] = {"annex": annex.name, "destination": annex.parent} if annex else {"annex": None}
+    if files.rounds:
+        return read(workspace, files, plan, "rehearsal", rounds=len(files.rounds), on_progress=progress, **options)
+    return read(workspace, files, plan, "audit", on_progress=progress, **options)
 
 
-def enter(workspace: Workspace, read: Read, policy: Policy, receipt: Path | None = None) -> Entered:
+def enter(
+    workspace: Workspace, read: Read, policy: Policy, receipt: Path | None = None, *, repairing: bool = False
+) -> Entered:
     """Enter the attempt in the ledger, after any witnesses of its receipt."""
-    committed = read.commitments
+    files, committed = read.files, read.commitments
+    rounds = map(round_parts, range(1, len(files.rounds) + 1))
     run = RunStarted(
         policy=sealing.name_of(policy),
         plan_hmac=workspace.keep_plan(read.plan),
         release=committed["release"],
         train=committed.get("train"),
         holdout=committed.get("holdout"),
+        also_released=tuple(each for name, each in committed.items() if name.startswith("also_released_")),
+        rounds=tuple(Round(train=committed[train], release=committed[release]) for train, release in rounds),
+        release_written=files.written(),
+        repairing=repairing,
     )
-    places = [path.parent / RECEIPT_FOLDER for path in read.files.given().values()] + ([receipt] if receipt else [])
+    folders = [path.parent for path in files.given().values()] + [train.parents[1] for train, _ in files.rounds[:1]]
+    places = [folder / RECEIPT_FOLDER for folder in folders] + ([receipt] if receipt else [])
     notes = enter_witnesses(workspace, run, places)
-    return Entered(sealing.start_run(workspace, run), tuple(notes))
+    entry = sealing.start_run(workspace, run, read.job.sketches, read.plan.release or files.release.name)
+    return Entered(entry, tuple(notes))

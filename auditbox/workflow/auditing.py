@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from auditbox.evidence.ledger import RunStarted, SplitMade
 from auditbox.evidence.measurements import Measurements
 from auditbox.evidence.plan import Plan
 from auditbox.evidence.sealed import Evidence
@@ -54,9 +55,17 @@ def audit(
 
 
 def _about_the_receipt(workspace: Workspace, entry: int, evidence: Evidence) -> list[str]:
-    inputs = evidence.inputs
-    if not inputs.receipt and history.cuts_of(workspace.ledger().before(entry), inputs.train, inputs.holdout):
+    if evidence.inputs.receipt:
+        return []
+    ledger = workspace.ledger()
+    run, before = ledger.event(entry, RunStarted), ledger.before(entry)
+    if history.receipts_of(before, run):
         return ["The split's receipt does not count: this release was already in the ledger when it was cut."]
+    if any(split.holdout.same_as(run.holdout) for _, split in before.events(SplitMade)):
+        return [
+            "The split's receipt does not count: the training file is not the one that it cut. Give that one, even if "
+            "the generator was given a version of it with rounded values or fewer columns."
+        ]
     return []
 
 

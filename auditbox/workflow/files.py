@@ -1,12 +1,14 @@
 """The files of a run, and how the parent commits to them without parsing any."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
 from auditbox.errors import InputError
+from auditbox.evidence.rehearsal import round_parts
 from auditbox.evidence.sealed import Commitment
 from auditbox.seal import disk
 from auditbox.seal.workspace import Workspace
@@ -18,13 +20,35 @@ RECEIPT_FOLDER = "receipt"
 
 @dataclass(frozen=True)
 class Files:
+    """Each is a file, or a folder of linked tables."""
+
     release: Path
     train: Path | None = None
     holdout: Path | None = None
+    also_released: tuple[Path, ...] = ()
+    rounds: tuple[tuple[Path, Path], ...] = ()
+    """Each round's training file and release."""
 
     def given(self) -> dict[str, Path]:
-        """By the names that the worker gives their fingerprints."""
-        return {name: path for name, path in vars(self).items() if path}
+        return by_name(self.release, self.train, self.holdout, self.also_released, self.rounds)
+
+    def written(self) -> datetime:
+        """When the oldest file was written that a receipt is to vouch for: the release, or the rounds' releases."""
+        releases = [release for _, release in self.rounds] or [self.release]
+        files = (path for release in releases for path in (release, *release.rglob("*")) if path.is_file())
+        times = [path.stat().st_mtime for path in files if not disk.is_litter(path.name)]
+        return datetime.fromtimestamp(max(0, min(times, default=0)), UTC)
+
+
+def by_name(
+    release: T, train: T | None, holdout: T | None, also_released: Sequence[T], rounds: Sequence[tuple[T, T]]
+) -> dict[str, T]:
+    """Something of each of a run's files, under the name that the worker gives its fingerprint."""
+    named = {"release": release, "train": train, "holdout": holdout}
+    named |= {f"also_released_{number}": each for number, each in enumerate(also_released, 1)}
+    for number, pair in enumerate(rounds, 1):
+        named |= dict(zip(round_parts(number), pair, strict=True))
+    return {name: each for name, each in named.items() if each is not None}
 
 
 class Hashes:

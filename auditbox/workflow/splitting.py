@@ -1,16 +1,24 @@
-"""Cutting a table before generation, under a signed receipt."""
+"""Cutting the real data before generation, under a signed receipt."""
 
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from auditbox import sandbox
-from auditbox.evidence.ledger import SplitMade
+from auditbox.evidence.ledger import RoundsCut, SplitMade
 from auditbox.evidence.plan import Plan
-from auditbox.evidence.sealed import Receipt
+from auditbox.evidence.sealed import AnyReceipt
+from auditbox.sandbox import Counted, Cut, Order
 from auditbox.seal import disk, sealing
 from auditbox.seal.keys import SigningKey
 from auditbox.seal.workspace import Workspace
 from auditbox.workflow.files import RECEIPT_FOLDER, Hashes, commitments
+
+
+def require_room(out: Path) -> None:
+    patterns = ("train", "train.*", "holdout", "holdout.*", "round-*")
+    for name in (*(path.name for pattern in patterns for path in sorted(out.glob(pattern))), RECEIPT_FOLDER):
+        disk.require_free(out / name, f"{name} in --out")
 
 
 def split(
@@ -18,38 +26,49 @@ def split(
     key: SigningKey,
     real: Path,
     plan: Plan,
-    choose_size: Callable[[int], int | float],
+    choose: Callable[[Counted], Order],
     out: Path,
-) -> tuple[Receipt, Path, Path]:
-    """Cut a holdout, and give its receipt, the training file and the holdout.
+    *,
+    before_generation: bool = False,
+) -> tuple[Cut, AnyReceipt]:
+    """Cut a holdout, or the rounds of a rehearsal, as `choose` says.
 
     The seed is fixed by the workspace, so cutting again cannot look for a kinder holdout.
     """
-    hashes = Hashes({"real": real})
-    cut = sandbox.run_split(
-        real, out, plan=plan, seed=workspace.seed("split"), holdout_size=choose_size, hidden=[workspace.folder]
+    hashes, seed = Hashes({"real": real}), workspace.seed("split")
+    confined = sandbox.run_split(
+        real, out, plan=plan, seed=seed, choose=choose, earlier=workspace.sides(), hidden=[workspace.folder]
     )
-    made = cut.result
+    cut = confined.result
     try:
-        digests = hashes.as_read() | {"train": disk.file_sha256(made.train), "holdout": disk.file_sha256(made.holdout)}
-        committed = commitments(workspace, digests, made.fingerprints)
-        _, receipt = sealing.seal_split(
+        (table,) = commitments(workspace, hashes.as_read(), {"real": cut.fingerprint}).values()
+        digests = {str(part.path): disk.file_sha256(part.path) for part in cut.parts}
+        parts = tuple(commitments(workspace, digests, {str(p.path): p.fingerprint for p in cut.parts}).values())
+        first, second = (part.people for part in cut.parts[:2])
+        if cut.record is None:
+            rounds = RoundsCut(table=table, trains=parts)
+            return cut, sealing.seal_rounds(
+                workspace, key, rounds, first + second, cut.by_person, confined.layers, out / RECEIPT_FOLDER
+            )[1]
+        workspace.keep_sides(cut.record)
+        return cut, sealing.seal_split(
             workspace,
             key,
-            SplitMade(table=committed["real"], train=committed["train"], holdout=committed["holdout"]),
-            people=(made.train_people, made.holdout_people),
-            by_person=any(column.role == "person" for column in plan.columns.values()),
-            sandbox_layers=cut.layers,
+            SplitMade(table=table, train=parts[0], holdout=parts[1], before_generation=before_generation),
+            people=(first, second),
+            by_person=cut.by_person,
+            sandbox_layers=confined.layers,
             out=out / RECEIPT_FOLDER,
-        )
+        )[1]
     except BaseException:
-        made.train.unlink()
-        made.holdout.unlink()
+        for part in cut.parts:
+            remove(out / part.path.relative_to(out).parts[0])
         raise
-    return receipt, made.train, made.holdout
 
 
-def require_room_for_split(out: Path) -> None:
-    taken = [path.name for part in ("train", "holdout") for path in out.glob(f"{part}.*")]
-    for name in (*taken, RECEIPT_FOLDER):
-        disk.require_free(out / name, f"{name} in --out")
+def remove(path: Path) -> None:
+    """A file, or a folder with all that it holds."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -51,4 +51,16 @@ def smote(train, seed):
     end = NearestNeighbors(n_neighbors=5).fit(scaled).kneighbors()[1][start, random.integers(5, size=len(train))]
     nearer = np.where(along < 0.5, start, end)
     between = values[start] + along[:, None] * (values[end] - values[start])
-    return rounded_like(with_numbers(train.iloc[nearer], numeric, np.where(np.isnan(between), values[nearer], between)), train)
+    return rounded_like(
+        with_numbers(train.iloc[nearer], numeric, np.where(np.isnan(between), values[nearer], between)), train
+    )
+
+
+def passing_through(columns):
+    """A copula's release, in which the first few columns are the training rows' own."""
+
+    def generate(train, seed):
+        real = train.sample(frac=1, random_state=seed).reset_index(drop=True)
+        return copula(train, seed).assign(**real.iloc[:, :columns])
+
+    return generate

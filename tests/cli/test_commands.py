@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -19,12 +21,32 @@ def test_every_help_has_an_example(path):
     assert re.search(rf"Examples?:\n +auditbox {' '.join(path)}", auditbox(*path, "--help").stdout)
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("run", "--synthetic", "a.csv", "--synthetic=b.csv"),
+        ("split", "real.csv", "--person", "a", "--out", "cut", "--person", "b"),
+        ("key", "rotate", "--workspace", "a", "--workspace", "b"),
+    ],
+)
+def test_an_option_with_one_value_cannot_be_given_twice(arguments):
+    result = auditbox(*arguments)
+    assert (result.exit_code, "is given more than once" in result.stderr) == (2, True)
+
+
+def test_on_windows_run_points_to_where_it_works(data, tmp_path):
+    script = "import sys; sys.modules.update(fcntl=None, resource=None); from auditbox.cli import main; main()"
+    arguments = ["run", "--synthetic", data / "copy.csv", "--out", tmp_path / "bundle"]
+    result = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=False)
+    assert (result.returncode, len(result.stderr.splitlines()), "WSL 2" in result.stderr) == (2, 1, True)
+
+
 def test_the_demo_shows_three_verified_releases_and_leaves_what_is_there_alone(tmp_path):
     (tmp_path / "sound").write_text("mine")
     result = auditbox("demo", "--out", tmp_path, passphrase=None)
-    assert (result.exit_code, result.stdout.count("VERIFIED")) == (0, 3), result.output
+    assert (result.exit_code, result.stdout.count("VERIFIED")) == (0, 4), result.output
     verdicts = {path.parent.name: evidence_of(path.parent)["verdict"] for path in tmp_path.rglob("report.pdf")}
-    assert verdicts == {"sound": "within_limits", "leaking": "exceeds", "re-encoded": "exceeds"}
+    assert verdicts == {"sound": "within_limits", "leaking": "exceeds", "re-encoded": "exceeds", "linked": "exceeds"}
     assert str(tmp_path / "run-2" / "sound" / "report.pdf") in result.stdout
     assert (tmp_path / "sound").read_text() == "mine"
 

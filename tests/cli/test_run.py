@@ -1,11 +1,11 @@
 import hashlib
-import json
 import re
 import shutil
 import socket
 import subprocess
 import sys
 from contextlib import contextmanager
+from itertools import chain
 from unittest.mock import Mock
 
 import pandas as pd
@@ -84,7 +84,7 @@ def test_reproduce_needs_the_same_files_and_finds_the_same_numbers(marked, offic
     ledger = marked.workspace.ledger()
     assert marked("reproduce", marked.bundle, *marked.files, passphrase=None).exit_code == 0
     assert marked.workspace.ledger() == ledger
-    other = marked("reproduce", marked.bundle, *marked.files, "--synthetic", marked.files[-1])
+    other = marked("reproduce", marked.bundle, *marked.files[2:], "--synthetic", marked.files[-1])
     assert (other.exit_code, "not the release file" in other.stderr) == (12, True)
     assert marked("reproduce", marked.bundle, *marked.files[:4]).exit_code == 2
     assert office("reproduce", marked.bundle, *marked.files).exit_code == 12
@@ -95,7 +95,7 @@ def test_reproduce_catches_measurements_that_were_made_up(marked, tmp_path):
     forge(forged, marked.key, edited(forged, {"measurements.membership.roc": [[0.0, 0.0], [1.0, 1.0]]}))
     assert marked.verify(forged).exit_code == 0
     result = marked("reproduce", forged, *marked.files)
-    assert (result.exit_code, "measurements.membership differ" in result.stdout) == (12, True)
+    assert (result.exit_code, "expected measurements.membership.roc to be" in result.stdout) == (12, True)
 
 
 def test_without_a_holdout_nothing_looks_like_a_pass(office, data, tmp_path):
@@ -116,7 +116,8 @@ def test_a_release_alone_gets_no_score(office, data, tmp_path):
     ("option", "name", "content", "reason"),
     [
         ("--train", "absent.csv", None, "absent.csv does not exist"),
-        ("--train", ".", None, "is a folder"),
+        ("--plan", ".", None, "is a folder"),
+        ("--rehearsal", "none", None, "not both"),
         ("--synthetic", "empty.csv", "", "empty"),
         ("--synthetic", "other.csv", f"x,y\n{MARKER},2\n3,4\n", "column"),
         ("--holdout", "ragged.csv", f"age,sex\n1,F\n2,M\n3,{MARKER},{MARKER}\n4,F\n", "ragged.csv"),
@@ -135,8 +136,9 @@ def test_bad_input_is_one_line_and_leaves_nothing(office, data, tmp_path, option
     folder.mkdir()
     if content is not None:
         (folder / name).write_text(content)
-    start = ("run", "--workspace", office.folder, *files(data), "--out", folder / "bundle")
-    result = auditbox(*start, option, folder / name)
+    usual = ("--workspace", office.folder, *files(data), "--out", folder / "bundle")
+    given = dict(zip(usual[::2], usual[1::2], strict=True)) | {option: folder / name}
+    result = auditbox("run", *chain(*given.items()))
     assert (result.exit_code, len(result.output.splitlines())) == (2, 1), result.output
     assert reason in result.stderr
     assert MARKER not in result.output
@@ -192,15 +194,16 @@ def test_a_file_that_changes_while_it_is_read_is_refused(office, tmp_path, monke
         workflow.audit(office.workspace, office.key, workflow.Files(release), Plan(), load_policy(), tmp_path / "out")
 
 
-def test_split_never_overwrites_and_a_second_one_is_visible(marked, tmp_path):
-    office, folder = marked.reopened(tmp_path / "W"), marked.bundle.parent
-    assert "already exists" in office("split", folder / "real.csv", "--out", folder / "cut").stderr
-    assert "split 2 of the same table" in office("split", folder / "real.csv", "--out", tmp_path).stdout
-    kinds = [entry["event"]["kind"] for entry in json.loads(office("log", "--json").stdout)["entries"]]
-    assert kinds.count("split") == 2
+def test_earlier_releases_are_committed_to_and_attacked_with_this_one(office, data, tmp_path):
+    earlier = ("--also-released", data / "copy.csv")
+    assert office("run", *files(data), *earlier, "--out", tmp_path / "bundle").exit_code == 10
+    assert len(evidence_of(tmp_path / "bundle")["inputs"]["also_released"]) == 1
+    assert "--also-released" in office("reproduce", tmp_path / "bundle", *files(data)).stderr
 
 
-@pytest.mark.parametrize("size", ["0", "-5", "1.5", "1,000", "nan", "0.0", "100%"])
-def test_a_holdout_size_that_means_nothing_is_refused(office, data, tmp_path, size):
-    result = office("split", data / "train.csv", "--out", tmp_path / "cut", "--holdout-size", size)
-    assert (result.exit_code, "--holdout-size" in result.stderr) == (2, True)
+def test_dropping_a_few_rows_does_not_start_the_attempts_again(marked, tmp_path):
+    office = marked.reopened(tmp_path / "W")
+    pd.read_csv(marked.files[3])[9:].to_csv(tmp_path / "train.csv", index=False)
+    result = office("run", *marked.files[:3], tmp_path / "train.csv", *marked.files[4:], "--out", tmp_path / "bundle")
+    assert evidence_of(tmp_path / "bundle")["attempt"]["number"] == 2
+    assert "the training file is not the one that it cut" in result.stdout

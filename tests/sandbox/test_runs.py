@@ -10,7 +10,7 @@ from auditbox.controls.hospital import patients
 from auditbox.errors import InputError
 from auditbox.evidence.measurements import Measurements
 from auditbox.evidence.plan import Plan
-from auditbox.sandbox import kernel_cache, reading, run_audit, run_demo_data, run_plan, run_split
+from auditbox.sandbox import Order, kernel_cache, reading, run_audit, run_demo_data, run_plan, run_split
 from auditbox.sandbox.jobs.steps import READING
 
 
@@ -52,13 +52,15 @@ def test_bad_input_is_refused_before_anything_is_compiled_or_entered(files, tmp_
     assert not list(tmp_path.rglob("*.nbc"))
 
 
+def quarter(real, out):
+    return run_split(real, out, plan=Plan(), seed=1, choose=lambda counted: Order(counted.people // 4)).result.parts
+
+
 def test_split_tells_the_number_of_people_before_it_cuts(files, tmp_path):
-    cut = run_split(
-        files["train"], tmp_path / "out", plan=Plan(), seed=1, holdout_size=lambda people: people // 4
-    ).result
-    assert (cut.train_people, cut.holdout_people) == (300, 100)
-    assert sorted((tmp_path / "out").iterdir()) == [cut.holdout, cut.train]
-    assert len(cut.holdout.read_text().splitlines()) == 101
+    train, holdout = quarter(files["train"], tmp_path / "out")
+    assert (train.people, holdout.people) == (300, 100)
+    assert sorted((tmp_path / "out").iterdir()) == [holdout.path, train.path]
+    assert len(holdout.path.read_text().splitlines()) == 101
 
 
 @pytest.mark.parametrize("name", ["real.parquet", "g[1].parquet", "[2024]/real.parquet", "real.xlsx", "real.csv.gz"])
@@ -69,7 +71,7 @@ def test_each_reader_and_writer_works_confined(tmp_path, name):
         duckdb.from_df(frame).write_parquet(str(real))
     else:
         (frame.to_excel if real.suffix == ".xlsx" else frame.to_csv)(real, index=False)
-    assert run_split(real, tmp_path / "out", plan=Plan(), seed=1, holdout_size=0.25).result.holdout_people == 50
+    assert quarter(real, tmp_path / "out")[1].people == 50
 
 
 def test_rows_still_in_a_duckdb_files_log_are_read(tmp_path):
@@ -77,8 +79,7 @@ def test_rows_still_in_a_duckdb_files_log_are_read(tmp_path):
         database.from_df(patients(200, 0)).create("people")
         for suffix in ("", ".wal"):
             shutil.copy(tmp_path / f"open.duckdb{suffix}", tmp_path / f"real.duckdb{suffix}")
-    cut = run_split(tmp_path / "real.duckdb", tmp_path / "out", plan=Plan(), seed=1, holdout_size=50).result
-    assert cut.train_people == 150
+    assert quarter(tmp_path / "real.duckdb", tmp_path / "out")[0].people == 150
 
 
 def test_a_plan_is_proposed(files):

@@ -2,28 +2,17 @@
 
 from pathlib import Path
 
-from auditbox.data import load
 from auditbox.evidence.plan import Plan
 from auditbox.sandbox.channel import Channel
-from auditbox.sandbox.jobs.steps import READING, importing, progress, wait_for_ledger
+from auditbox.sandbox.jobs.steps import READING, importing, load_study, progress, wait_for_ledger
 from auditbox.sandbox.scratch import Scratch
 
 
-def audit(
-    parent: Channel,
-    scratch: Scratch,
-    *,
-    plan: str,
-    seed: int,
-    annex: str | None,
-    release: Path,
-    train: Path | None = None,
-    holdout: Path | None = None,
-) -> str:
+def audit(parent: Channel, scratch: Scratch, *, plan: str, seed: int, annex: str | None, **files: Path) -> str:
     with importing("auditbox.engine"):
         parsed = Plan.model_validate_json(plan)
-        study = load(synthetic=release, train=train, holdout=holdout, plan=parsed, scratch=scratch.temporary)
-        wait_for_ledger(parent, study.fingerprints, ())
+        study = load_study(parent, scratch, parsed, files)
+        wait_for_ledger(parent, study.fingerprints, study.sketches)
     from auditbox.engine import measure
 
     out = scratch.out / annex if annex else None

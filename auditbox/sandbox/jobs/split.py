@@ -1,25 +1,40 @@
 """The worker's side of a split."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from auditbox.data.split import count_people, split_file
+from auditbox.data.split.parts import write_parts
+from auditbox.data.split.people import read_everyone
+from auditbox.data.split.sides import Sides, halves
 from auditbox.evidence.plan import Plan
+from auditbox.evidence.rehearsal import round_parts
 from auditbox.sandbox.channel import Channel
 from auditbox.sandbox.scratch import Scratch
 
 
-def split(
-    parent: Channel, scratch: Scratch, *, real: Path, plan: str, seed: int, holdout_size: int | float | None
-) -> dict[str, Any]:
+def split(parent: Channel, scratch: Scratch, *, real: Path, plan: str, seed: int, earlier: list[str]) -> dict[str, Any]:
+    """Says how many people there are, and is told either a holdout's size or a number of rounds."""
     parsed = Plan.model_validate_json(plan)
-    if holdout_size is None:
-        holdout_size = parent.ask("people", count_people(real, plan=parsed, scratch=scratch.temporary))
-    cut = split_file(real, scratch.out, plan=parsed, holdout_size=holdout_size, seed=seed, scratch=scratch.temporary)
+    everyone = read_everyone(real, parsed, scratch.temporary)
+    sides = Sides(everyone, earlier, seed)
+    counted = {
+        "people": everyone.people,
+        "earlier": int(sides.earlier.known.sum()),
+        "earlier_held_out": int(sides.earlier.held_out.sum()),
+        "notes": everyone.notes,
+    }
+    order, record, moved = parent.ask("counted", counted), None, 0
+    if order["rounds"]:
+        parts = {round_parts(n)[0]: half for n, half in enumerate(halves(everyone, order["rounds"], seed), 1)}
+    else:
+        held_out = sides.cut(order["holdout_size"], may_move=order["may_move"])
+        parts, record = {"train": ~held_out, "holdout": held_out}, sides.record(held_out)
+        moved = int((sides.earlier.known & (held_out != sides.earlier.held_out)).sum())
     return {
-        "train": cut.train.name,
-        "holdout": cut.holdout.name,
-        "train_people": cut.train_people,
-        "holdout_people": cut.holdout_people,
-        "fingerprints": cut.fingerprints,
+        "parts": [asdict(part) for part in write_parts(everyone, parts, scratch.out, parsed, scratch.temporary)],
+        "fingerprint": everyone.fingerprint,
+        "by_person": everyone.by_person,
+        "record": record,
+        "moved": moved,
     }

@@ -5,9 +5,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
+from auditbox.data import load
+from auditbox.data.model import Study
+from auditbox.evidence.plan import Plan
 from auditbox.sandbox.channel import Channel
+from auditbox.sandbox.scratch import Scratch
 
 READING = 0.2
 """The share of the progress bar that reading the files takes."""
@@ -25,6 +30,22 @@ def importing(module: str) -> Iterator[None]:
 def progress(parent: Channel, start: float, end: float) -> Callable[[str, float], None]:
     """Reports a step that takes the parent's bar from `start` to `end`."""
     return lambda stage, done: parent.send("progress", [stage, start + float(done) * (end - start)])
+
+
+def also_released(files: Mapping[str, Path]) -> list[Path]:
+    return [path for name, path in files.items() if name.startswith("also_released_")]
+
+
+def load_study(parent: Channel, scratch: Scratch, plan: Plan, files: Mapping[str, Path]) -> Study:
+    return load(
+        synthetic=files["release"],
+        train=files.get("train"),
+        holdout=files.get("holdout"),
+        also_released=also_released(files),
+        plan=plan,
+        scratch=scratch.temporary,
+        progress=progress(parent, 0, READING),
+    )
 
 
 def wait_for_ledger(parent: Channel, fingerprints: Mapping[str, str], sketches: Sequence[str]) -> Any:

@@ -1,0 +1,1 @@
+"""Random cuts of the real data, by person: a holdout, or the rounds of a rehearsal."""

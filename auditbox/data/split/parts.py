@@ -1,0 +1,68 @@
+"""Writing the two sides of each cut, and reading them back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from auditbox.data import linked
+from auditbox.data.fingerprint import fingerprint
+from auditbox.data.formats import writing
+from auditbox.data.formats.reading import Part
+from auditbox.data.loading import typed_fields
+from auditbox.data.model import Flags
+from auditbox.data.split.people import Everyone
+from auditbox.data.values.spelling import File
+from auditbox.errors import AuditboxError
+from auditbox.evidence.plan import Plan
+
+_PAIR: tuple[Part, Part] = ("train", "holdout")
+
+
+@dataclass(frozen=True)
+class Written:
+    name: str
+    """Of the file, or the folder of linked tables, within the output folder."""
+    people: int
+    fingerprint: str
+    """As `load` gives it."""
+
+
+def write_parts(
+    everyone: Everyone, parts: Mapping[str, Flags], out: Path, plan: Plan, scratch: Path | None = None
+) -> list[Written]:
+    """`parts` gives the people of each, by its name without a suffix. They come in pairs: the two sides of a cut."""
+    tables = {name: file.table for name, file in everyone.files.items()}
+    first = next(iter(tables))
+    suffix = "" if everyone.is_linked else writing.suffix_for(tables[first])
+    chosen = {out / f"{name}{suffix}": everyone.rows_of(people) for name, people in parts.items()}
+    for path in chosen:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    if everyone.is_linked:
+        writing.write_tables(tables, chosen)
+    else:
+        writing.write(tables[first], {path: rows[first] for path, rows in chosen.items()})
+
+    paths, fingerprints = list(chosen), []
+    for pair in zip(paths[::2], paths[1::2], strict=True):
+        sides = [linked.read_source(path, "train", plan, scratch) for path in pair]
+        for path, files in zip(pair, sides, strict=True):
+            if sorted(f.table.rows for f in files.values()) != sorted(
+                rows.rows.sum() for rows in chosen[path].values()
+            ):
+                raise AuditboxError(
+                    "The cut files do not read back with the rows that were chosen, so they were not kept."
+                )
+        fingerprints += _fingerprints(sides, plan)
+    return [
+        Written(str(path.relative_to(out)), int(people.sum()), found)
+        for path, people, found in zip(paths, parts.values(), fingerprints, strict=True)
+    ]
+
+
+def _fingerprints(sides: Sequence[Mapping[str, File]], plan: Plan) -> list[str]:
+    files = dict(zip(_PAIR, sides, strict=True))
+    if len(sides[0]) > 1:
+        found = linked.fingerprints(linked.link(files, plan))
+        return [found[part] for part in _PAIR]
+    fields = typed_fields({part: file for part in _PAIR for file in files[part].values()}, plan, check_plan=False)
+    return [fingerprint(fields, part) for part in _PAIR]

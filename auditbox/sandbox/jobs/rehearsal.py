@@ -1,0 +1,45 @@
+"""The worker's side of auditing a rehearsal."""
+
+from pathlib import Path
+
+from auditbox.data import linked
+from auditbox.data.formats.reading import Part
+from auditbox.data.threads import each
+from auditbox.evidence.plan import Plan
+from auditbox.evidence.rehearsal import round_parts
+from auditbox.rehearsal.rounds import Tables, in_round, load
+from auditbox.sandbox.channel import Channel
+from auditbox.sandbox.jobs.steps import READING, also_released, importing, progress, wait_for_ledger
+from auditbox.sandbox.scratch import Scratch
+
+
+def rehearsal(
+    parent: Channel, scratch: Scratch, *, plan: str, seed: int, annex: str | None, rounds: int, **files: Path
+) -> str:
+    def read(path: Path, part: Part) -> Tables:
+        return linked.read_source(path, part, parsed, scratch.temporary)
+
+    def read_round(number: int) -> tuple[Tables, Tables]:
+        progress(parent, 0, READING)("Reading the rounds", number / (2 * rounds))
+        with in_round(number):
+            train, release = round_parts(number)
+            return read(files[train], "train"), read(files[release], "release")
+
+    with importing("auditbox.rehearsal.measuring"):
+        parsed = Plan.model_validate_json(plan)
+        real: dict[Part, Tables] = {
+            "train": read(files["train"], "train"),
+            "release": read(files["release"], "release"),
+        }
+        earlier = [read(path, "release") for path in also_released(files)]
+        loaded = load(real, earlier, each(read_round, range(1, rounds + 1)), parsed)
+        of_rounds = {
+            name: study.fingerprints[part]
+            for number, study in enumerate(loaded.rounds, 1)
+            for name, part in zip(round_parts(number), ("train", "release"), strict=True)
+        }
+        wait_for_ledger(parent, loaded.real.fingerprints | of_rounds, loaded.real.sketches)
+    from auditbox.rehearsal.measuring import measure
+
+    out = scratch.out / annex if annex else None
+    return measure(loaded, parsed, seed=seed, progress=progress(parent, READING, 1), annex=out).model_dump_json()
