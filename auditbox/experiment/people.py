@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from auditbox.data.linked.times import with_time
 from auditbox.data.model import Aligned, Codes, Rows, Study
 from auditbox.experiment import histories_tokens as tokens
 from auditbox.experiment.histories import History, history_of, mixed, sides
@@ -106,7 +105,6 @@ def people_of(study: Study, experiments: Sequence[Experiment]) -> People | None:
         view, release = experiments[0].view, tables[0].release
         if view.people == len(view.owners) or np.bincount(release.person).max() < 2:
             return None
-        tables = tuple(table if table.name else with_time(table, plan) for table in tables)
     owners, numbers, members, everyone = _owners(tables)
     histories = [history_of(table, owner) for table, owner in zip(tables, owners, strict=True)]
     # As with rows, writing every person twice must not blunt the attacks.

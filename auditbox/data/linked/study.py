@@ -19,7 +19,7 @@ from auditbox.data.linked.times import with_time
 from auditbox.data.model import Aligned, Codes, Study, Table
 from auditbox.data.values.spelling import File
 from auditbox.errors import InputError
-from auditbox.evidence.plan import Plan
+from auditbox.evidence.plan import Plan, name_key
 
 _VERSION = b"auditbox linked tables fingerprint 1\n"
 
@@ -40,7 +40,7 @@ def load(
     sources: dict[Part, Source | None] = {"train": train, "holdout": holdout, "release": synthetic}
     given = {part: source for part, source in sources.items() if source is not None}
     if not are_linked(given, plan, scratch) or (train is None and (holdout is not None or also_released)):
-        return loading.load(
+        study = loading.load(
             synthetic=synthetic,
             train=train,
             holdout=holdout,
@@ -49,6 +49,7 @@ def load(
             scratch=scratch,
             progress=progress,
         )
+        return _alone(study, plan)
     files: dict[Part, dict[str, File]] = {}
     for part, source in given.items():
         progress("Reading", len(files) / (len(given) + 1))
@@ -60,7 +61,8 @@ def study_of(files: Files, plan: Plan, *, earlier: Sequence[Mapping[str, File]] 
     """The files are not changed, so they can serve again with another release."""
     if all(len(tables) == 1 for tables in (*files.values(), *earlier)):
         alone = {part: file for part, tables in files.items() for file in tables.values()}
-        return loading.study_of(alone, plan, earlier=[file for tables in earlier for file in tables.values()])
+        before_it = [file for tables in earlier for file in tables.values()]
+        return _alone(loading.study_of(alone, plan, earlier=before_it), plan)
     tables = link(files, plan)
     before = [link({**files, "release": theirs}, plan) for theirs in earlier]
     real = "train" in files
@@ -101,6 +103,26 @@ def study_of(files: Files, plan: Plan, *, earlier: Sequence[Mapping[str, File]] 
 def fingerprints(tables: Sequence[LinkedTable]) -> dict[str, str]:
     """One for each whole source, whatever its tables are called. Keys are part of the content, and so links are."""
     return _whole({part for table in tables for part in table.files}, [_fingerprints(table) for table in tables])
+
+
+def _alone(study: Study, plan: Plan) -> Study:
+    """A single table, with the column that orders each person's rows."""
+    if not study.tables:
+        return study
+    if plan.tables:
+        raise InputError("The plan describes linked tables, but one table was given; give them all, or remove [tables].")
+    if plan.time and name_key(plan.shown(plan.time)) not in (name_key(column.name) for column in study.intake.columns):
+        raise InputError(f"No file has a column named {plan.time!r}; correct time in the plan.")
+    if plan.person is None:
+        return study
+    study = study.changed(lambda table: with_time(table, plan))
+    columns = tuple(
+        column.model_copy(update={"notes": (*column.notes, "orders each person's rows")})
+        if column.name == study.tables[0].time
+        else column
+        for column in study.intake.columns
+    )
+    return replace(study, intake=study.intake.model_copy(update={"columns": columns}))
 
 
 def _fingerprints(table: LinkedTable) -> Fingerprints:

@@ -39,7 +39,7 @@ def time_among(candidates: Iterable[Candidate], people: Codes) -> str | None:
     order = np.argsort(people, kind="stable")
     same = np.diff(people[order]) == 0
     ranked = []
-    for name, dated, codes in candidates:
+    for name, dated, codes in candidates if same.any() else ():
         own = codes[order]
         steps = np.diff(own)[same & (own[1:] != MISSING) & (own[:-1] != MISSING)]
         moves = np.count_nonzero(steps)
