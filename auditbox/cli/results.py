@@ -28,13 +28,15 @@ _MARGIN = 14
 
 
 def show_result(evidence: Evidence) -> None:
+    from auditbox import words
     from auditbox.words import brief
     from auditbox.words.findings import title
 
-    headline(VERDICTS[evidence.verdict], evidence.summary)
+    headline(VERDICTS[evidence.verdict], words.say(evidence.why))
     say("")
     rows = [[title(name), OUTCOMES[found.outcome], *_figures(found)] for name, found in evidence.findings.items()]
-    table([["Finding", "Outcome", "Risk (95% interval)", "Limit", "Kind of number"], *rows])
+    header = ["Finding", "Outcome", "Risk (95% interval)", "Limit", "Kind of number"]
+    table([header[: max(map(len, rows))], *rows])
     say("")
     holdout, policy = evidence.holdout, evidence.policy
     _labelled("Why", [" ".join(brief.why(evidence))])
@@ -85,4 +87,6 @@ def attempt_of(evidence: Envelope) -> str:
         )
         if count
     ]
-    return f"Attempt {evidence.attempt.number} on these people{' (earlier: ' + ', '.join(facts) + ')' if facts else ''}."
+    return (
+        f"Attempt {evidence.attempt.number} on these people{' (earlier: ' + ', '.join(facts) + ')' if facts else ''}."
+    )

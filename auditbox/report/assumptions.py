@@ -60,10 +60,10 @@ def _attacker(evidence: Evidence) -> Iterator[str]:
         yield "No attacker was simulated, because the real data was not given."
         return
     yield (
-        "The attacker has the whole release, and does not know who was in the training data. To single somebody out "
-        "they need nothing more. For linkability they hold two parts of a person's record; for inference, the "
-        "quasi-identifiers or every column but the secret; for membership and re-encoding, the whole record and real "
-        "records of the same population. "
+        "The attacker has the whole release and, some decoders apart, is not told who the members are. To single "
+        "somebody out they need nothing more. For linkability they hold two parts of a person's record; for "
+        "inference, the quasi-identifiers or every column but the secret; for membership and re-encoding, the "
+        "whole record and real records of the same population. "
     )
     columns = evidence.measurements.intake.columns
     if known := [column.name for column in columns if column.role == "quasi-identifier"]:

@@ -19,6 +19,7 @@ from auditbox.words.numbers import figure, limit_figure
 
 Point = tuple[float, float]
 _SMALL = 6.8
+_WIDE = int(WIDTH / 2) - 8
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,9 @@ class Line:
 
 def line_chart(title: str, across: Axis, up: Axis, lines: Sequence[Line]) -> Drawing:
     """Half as wide as the page."""
-    drawing = Drawing(int(WIDTH / 2) - 8, 138, initialFontName=REGULAR)
+    drawing = Drawing(_WIDE, 138, initialFontName=REGULAR)
     plot, legend = LinePlot(), LineLegend()
-    plot.x, plot.y, plot.width, plot.height = 38, 24, drawing.width - 50, 84
+    plot.x, plot.y, plot.width, plot.height = 38, 24, _WIDE - 50, 84
     for drawn, axis in ((plot.xValueAxis, across), (plot.yValueAxis, up)):
         labels = {axis.at(value): label for value, label in axis.ticks}
         drawn.valueMin, drawn.valueMax, drawn.valueSteps = min(labels), max(labels), list(labels)
@@ -82,7 +83,7 @@ def line_chart(title: str, across: Axis, up: Axis, lines: Sequence[Line]) -> Dra
         plot.lines[at].strokeColor, plot.lines[at].strokeWidth = line.colour, width
         plot.lines[at].strokeDashArray = list(line.dash) if line.dash and at < len(lines) else None
     legend.colorNamePairs = [(_swatch(line), line.label) for line in lines]
-    legend.x, legend.y, legend.dx, legend.dy, legend.columnMaximum = plot.x, 120, 14, 5, 1
+    legend.x, legend.y, legend.dx, legend.dy, legend.columnMaximum = plot.x, 122, 14, 5, 1
     legend.alignment, legend.deltax, legend.dxTextSpace, legend.variColumn = "right", 0, 4, True
     legend.fontName, legend.fontSize, legend.fillColor = REGULAR, _SMALL, INK
     upright = Group(_text(0, 0, up.title))

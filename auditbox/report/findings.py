@@ -114,7 +114,14 @@ def _measures(finding: Finding, measures: list[Measure]) -> Iterator[Flowable]:
     exceeded = set(finding.exceeded)
     ranked = sorted(
         measures,
-        key=lambda m: (m != finding.worst, m not in exceeded, m.standing != "judged", -m.corrected_low),
+        key=lambda m: (
+            m != finding.worst,
+            m not in exceeded,
+            m.standing != "judged",
+            m.group != "everyone",
+            m.quantity.startswith("tpr"),
+            -m.corrected_low,
+        ),
     )
     views: dict[object, Measure] = {}
     kinds: dict[object, Measure] = {}
@@ -147,7 +154,9 @@ def _counts(finding: Finding, counts: list[Count]) -> Iterator[Flowable]:
         return
     rows: list[list[Cell]] = [
         [
-            _with_view(attack_name(count.test) + f": {names(count.drivers, 60)}" * (count.finding == "identity"), count),
+            _with_view(
+                attack_name(count.test) + f": {names(count.drivers, 60)}" * (count.finding == "identity"), count
+            ),
             f"{count.observed:,} of {count.people:,}",
             expected(count.expected),
             para(named("against", count.against), style=NOTE),

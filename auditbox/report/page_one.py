@@ -11,9 +11,9 @@ from auditbox.report.layout import EVERY_CELL, Cell, Command, facts, grid, paddi
 from auditbox.report.marks import COLOURS, TINTS, Badge, Blank, Gauge
 from auditbox.report.numbers import day, in_utc
 from auditbox.report.room import Room
-from auditbox.report.text import BODY, CAPTION, CELL, LEAD, NOTE, PLAIN, RULE, SUBTITLE, TITLE, TOPIC, Strong, para
+from auditbox.report.text import CAPTION, CELL, LEAD, NOTE, PLAIN, QUOTE, RULE, SUBTITLE, TITLE, TOPIC, Strong, para
 from auditbox.report.words import REPORT_TITLE, UNSTATED, VERDICTS, about, capital, in_order, policy_name, release_name
-from auditbox.words import brief
+from auditbox.words import brief, say
 from auditbox.words.findings import title
 from auditbox.words.numbers import many
 
@@ -27,7 +27,7 @@ MEANING: dict[Verdict, str] = {
     "exceeds": "",
     "inconclusive": "Inconclusive is not a pass.",
 }
-_ROWS = (("TOPPADDING", *EVERY_CELL, 3), ("BOTTOMPADDING", *EVERY_CELL, 4))
+_ROWS = (("TOPPADDING", *EVERY_CELL, 4), ("BOTTOMPADDING", *EVERY_CELL, 5))
 
 
 def story(evidence: Evidence, room: Room) -> list[Flowable]:
@@ -37,7 +37,7 @@ def story(evidence: Evidence, room: Room) -> list[Flowable]:
         para(f"{made} · auditbox {evidence.engine.version}", style=SUBTITLE),
         facts(_release(evidence, room), 0.14, *padding(0, 2.2)),
         Spacer(0, 9),
-        _verdict(evidence, room),
+        _verdict(evidence),
         _why_and_next(evidence, room),
         Spacer(0, 6),
         _risks(evidence, room),
@@ -58,9 +58,9 @@ def _release(evidence: Evidence, room: Room) -> Iterator[tuple[str, Cell]]:
     yield "Policy", room.typed(f"{policy_name(evidence)}. {evidence.policy.description * room.asides}")
 
 
-def _verdict(evidence: Evidence, room: Room) -> Table:
+def _verdict(evidence: Evidence) -> Table:
     outcome = LOOKS_LIKE[evidence.verdict]
-    sentence: list[Flowable] = [para(Strong(room.said(evidence.summary)), style=LEAD)]
+    sentence: list[Flowable] = [para(Strong(say(evidence.why)), style=LEAD)]
     if meaning := MEANING[evidence.verdict]:
         sentence.append(para(meaning, style=CELL))
     return grid(
@@ -75,17 +75,20 @@ def _verdict(evidence: Evidence, room: Room) -> Table:
 
 
 def _why_and_next(evidence: Evidence, room: Room) -> Table:
-    why: list[Flowable] = [para("Why", style=TOPIC), para(room.said(" ".join(brief.why(evidence))), style=BODY)]
-    steps: list[Flowable] = [para("What to do next", style=TOPIC), para(room.said(" ".join(evidence.next_steps)))]
-    return grid([[why, steps]], (0.47, 0.53), ("RIGHTPADDING", (0, 0), (0, 0), 18), ("TOPPADDING", *EVERY_CELL, 4))
+    why: list[Flowable] = [para("Why", style=TOPIC), para(room.said(" ".join(brief.why(evidence))), style=QUOTE)]
+    steps: list[Flowable] = [
+        para("What to do next", style=TOPIC),
+        para(room.said(" ".join(evidence.next_steps)), style=QUOTE),
+    ]
+    return grid([[why, steps]], (0.47, 0.53), ("RIGHTPADDING", (0, 0), (0, 0), 18), ("TOPPADDING", *EVERY_CELL, 7))
 
 
 def _risks(evidence: Evidence, room: Room) -> Table:
     rows: list[list[Cell]] = []
     commands: list[Command] = [
         ("VALIGN", (0, 1), (-1, -1), "MIDDLE"),
-        ("TOPPADDING", (0, 1), (-1, -1), 4),
-        ("BOTTOMPADDING", (0, 1), (-1, -1), 4.5),
+        ("TOPPADDING", (0, 1), (-1, -1), 5.5),
+        ("BOTTOMPADDING", (0, 1), (-1, -1), 6),
         ("LINEBELOW", (0, 0), (-1, 0), 0.8, RULE),
     ]
     for name, finding in in_order(evidence):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reportlab.platypus import Flowable, Spacer
 
 from auditbox.evidence.base import REGIME_LABELS, FindingName, Outcome
-from auditbox.evidence.judgement import Carrier
+from auditbox.evidence.judgement import Carrier, Finding
 from auditbox.evidence.measurements import Measure
 from auditbox.evidence.sealed import Evidence
 from auditbox.report.layout import EVERY_CELL, Cell, facts, panel, table
@@ -57,7 +57,10 @@ def _means(evidence: Evidence) -> Iterator[Flowable]:
             "quasi-identifiers, the columns that others could easily know, so lesser means were not measured apart."
         )
         return
-    yield para(f"{recital} Quasi-identifiers are easy to learn; a whole record seldom is. The limits apply to both.")
+    yield para(
+        f"{recital} Others could easily know a person's quasi-identifiers, but "
+        "seldom their whole record. The limits apply to both attackers."
+    )
     easy: list[Flowable] = [para(Strong("Only the quasi-identifiers"), style=PLAIN), para(names(known, 70), style=NOTE)]
     rows: list[list[Cell]] = [
         [easy, *(_strongest(evidence, name, quasi=True) for name in COMPARED)],
@@ -78,13 +81,17 @@ def _strongest(evidence: Evidence, name: FindingName, *, quasi: bool) -> Cell:
         if (measure.finding, measure.group) == (name, "everyone")
         and measure.quantity in ("risk", "advantage")
         and (measure.standing == "judged" or measure.view.kind != "rows" or measure in finding.exceeded)
-        and measure.view not in finding.views_left_out
+        and (measure in finding.exceeded or _is_claimed(measure, finding))
         and (only_quasi or not quasi or _from_quasi_identifiers(measure))
     ]
     if not measures or finding.limit is None:
         return para("not measured", style=NOTE)
     estimate, low, high = per(100, max(measures, key=lambda measure: measure.value.low).value, finding.limit)
     return para(Strong(estimate), f" ({low}–{high})", style=PLAIN)
+
+
+def _is_claimed(measure: Measure, finding: Finding) -> bool:
+    return measure.attack in finding.attacks and measure.view not in finding.views_left_out
 
 
 def _from_quasi_identifiers(measure: Measure) -> bool:
@@ -101,7 +108,7 @@ def _grounds(evidence: Evidence) -> Iterator[tuple[str, str]]:
         caught = evidence.smallest_leak_caught
         smallest = f" Copies of {percent_up(caught)} of members would likely show." if caught else ""
         yield "Attacks", f"On {many(measurements.member_targets, 'member')}{others}{each}.{smallest}"
-    told = " ".join([evidence.summary, *brief.why(evidence)])
+    told = " ".join([*brief.why(evidence), *brief.not_tested(evidence)])
     noted = (n.text for n in evidence.notices if (n.blocks or n.topic in NOTED) and n.text not in told)
     yield "Take note", " ".join(noted)
     yield "Attempt", f"Attempt {evidence.attempt.number}. {earlier_attempts(evidence)}"

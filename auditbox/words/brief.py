@@ -69,7 +69,7 @@ def _counted(finding: Finding, count: Count) -> AsPeople:
 
 
 def why(assessment: Assessment) -> Iterator[str]:
-    """What the summary leaves to be said."""
+    """What lies behind the verdict."""
     if assessment.verdict == "within_limits":
         yield "Even the top of each range is within its limit, and the same attacks caught leaks planted to test them."
     for cause in assessment.causes:
@@ -84,7 +84,7 @@ def why(assessment: Assessment) -> Iterator[str]:
         yield "Without the real data, no attack can be marked right or wrong."
     else:
         yield from _unsettled(assessment)
-    yield from (n.text for n in assessment.notices if n.blocks and n.text not in assessment.summary)
+    yield from (n.text for n in assessment.notices if n.blocks)
 
 
 def _unsettled(assessment: Assessment) -> Iterator[str]:
@@ -143,6 +143,6 @@ def not_tested(assessment: Assessment) -> Iterator[str]:
     if partly := [name for name, finding in passed.items() if finding.views_left_out]:
         yield f"{titles(partly).capitalize()} in parts of the data where the attacks proved too weak."
     if unproven := sum(len(finding.unproven_attacks) for finding in passed.values()):
-        yield f"{many(unproven, 'kind of attack', 'kinds of attack')} that caught no planted leak here."
+        yield f"{many(unproven, 'attack')} that ran but could not be shown to work on this data."
     others = "further releases" if measurements.intake.also_released else "other releases"
     yield f"Access to the generator, {others}, outside data and future attacks."

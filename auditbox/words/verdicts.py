@@ -4,7 +4,7 @@ from auditbox.evidence.base import NO_HOLDOUT, REGIME_LABELS, FindingName, Prove
 from auditbox.evidence.judgement import Assessment, Carrier, Finding
 from auditbox.words import Phrase, named, phrase, say
 from auditbox.words.findings import counted, subject, title, titles
-from auditbox.words.numbers import rounded_up
+from auditbox.words.numbers import limit_figure, rounded_up
 
 _CONTRAST = "This test is the contrast between members and other people, so it has no form without a usable holdout."
 _MATCH_RATES = "The expected match rate is {expected:.1%} and the true one {true:.1%}"
@@ -20,9 +20,9 @@ PHRASES: dict[str, Phrase] = {
     ),
     "verdict.blocked": "The measured risks are within limits, but that is not enough.",
     "verdict.within": "Every risk that the policy judges was measured, and is within its limit.",
-    "found.over": "{subject} is over the limit of {limit:g}, even allowing for chance.",
-    "found.unsure": "{subject} could lie on either side of the limit of {limit:g}.",
-    "found.naive": "{subject} may be over the limit of {limit:g}. Without a holdout, leakage cannot be told from a "
+    "found.over": "{subject} is over the limit of {limit}, even allowing for chance.",
+    "found.unsure": "{subject} could lie on either side of the limit of {limit}.",
+    "found.naive": "{subject} may be over the limit of {limit}. Without a holdout, leakage cannot be told from a "
     "faithful model.",
     "found.within": "Every judged measure is within its limit, and the attacks caught a planted leak.",
     "found.no_power": "The attacks missed a leak that was planted for them, so a low result would mean nothing.",
@@ -30,7 +30,7 @@ PHRASES: dict[str, Phrase] = {
     "found.counted": "{count}",
     "found.not_counted": "No test finds people given away both beyond chance and over the limit. {count}",
     "found.epsilon": "The attack shows that epsilon is at least {shown:.2f}; {declared:g} was declared.",
-    "found.match_rates": _MATCH_RATES + ", against a limit of {limit:g}.",
+    "found.match_rates": _MATCH_RATES + ", against a limit of {limit}.",
     "untested.no_real_data": "Nothing can be measured from the release alone.",
     "untested.not_asked_for": "Only some of the findings were asked for.",
     "untested.too_few_people": "There were too few people, or too few rows in the release, to attack.",
@@ -41,6 +41,7 @@ PHRASES: dict[str, Phrase] = {
     "inapplicable.nobody_unique": "Nobody is unique in these columns, so no description can single anyone out.",
     "inapplicable.one_column": "It takes two columns, and only one was attacked.",
     "inapplicable.no_identifiers": "There is no identifier or free text to compare.",
+    "inapplicable.redrawn": "The repair drew every row afresh, so none stands for a real record.",
     "inapplicable.match_rates_not_limited": _MATCH_RATES + ". The policy sets no limit on them.",
     "rule.inference_excess": "Inference: excess that always passes",
     "rule.membership": "Membership: advantage",
@@ -86,7 +87,9 @@ def reason(finding: Finding) -> str:
     decisive = next(iter((*finding.exceeded, *finding.unsettled)), None)
     about = {"subject": subject(decisive) if decisive else "", "count": counted(finding.count) if finding.count else ""}
     bound = "" if finding.risk_under is None else f" The risk is under {rounded_up(finding.risk_under)}."
-    return phrase(finding.why.code, **finding.why.args, **about) + bound * ((finding.risk_under or 0) <= 0.99)
+    if isinstance(limit := finding.why.args.get("limit"), float | int):
+        about["limit"] = limit_figure(limit)
+    return phrase(finding.why.code, **finding.why.args | about) + bound * ((finding.risk_under or 0) <= 0.99)
 
 
 def label(name: FindingName, finding: Finding, regime: Regime) -> str:

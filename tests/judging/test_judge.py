@@ -1,111 +1,176 @@
+"""From measures and counts to outcomes, and from those to the verdict."""
+
+import json
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from auditbox.evidence.declaration import Declaration, Generator
-from auditbox.judging import judge, load_policy, parse_policy
+from auditbox.judging import BUILT_IN, load_policy, ruleset2
+from tests.judging.made import (
+    CAUGHT,
+    LEANS,
+    LOW,
+    NO_LEAN,
+    OVER,
+    PEOPLE,
+    RISKS,
+    UNSURE,
+    count,
+    judged,
+    measure,
+    measured,
+)
 
-
-@pytest.fixture(scope="module")
-def sound(audit, hospital):
-    result = audit(hospital.train, hospital.holdout, hospital.ideal)
-    assert result.verdict == "within_limits"
-    return result.measurements
-
-
-def judged(measurements, policy="named-recipient", claimed="declared", **generator):
-    return judge(measurements, Declaration(generator=Generator(**generator)), claimed, load_policy(policy))
-
-
-def changed(measurements, finding, value, *, standing="judged", excess=None):
-    """The measurements with the first measure of a finding and standing set to an estimate, low and high."""
-    measures = list(measurements.measures)
-    at = next(at for at, m in enumerate(measures) if (m.finding, m.standing) == (finding, standing))
-    ends, ends_of_excess = (dict(zip(("estimate", "low", "high"), v, strict=True)) for v in (value, excess or value))
-    fields = {"value": ends, "excess": ends_of_excess, "corrected_low": value[1]}
-    measures[at] = measures[at].model_validate(dict(measures[at]) | fields)
-    return measurements.model_copy(update={"measures": tuple(measures)})
+BLOCK = {"kind": "block", "columns": ("age", "smoker")}
 
 
-@pytest.mark.parametrize("finding", ["singling_out", "linkability", "inference", "membership", "reencoding"])
+def test_a_sound_release_is_within_limits():
+    result = judged(measured())
+    assert (result.verdict, result.ruleset, result.causes) == ("within_limits", 2, ())
+    assert result.findings.membership is result.findings["membership"] is dict(result.findings.items())["membership"]
+
+
+@pytest.mark.parametrize("finding", RISKS)
 @pytest.mark.parametrize(
-    ("value", "outcome", "verdict"),
+    ("ends", "outcome", "verdict"),
     [
         ((0.09, 0.08, 0.1), "within_limit", "within_limits"),
-        ((0.02, -0.1, 0.14), "inconclusive", "inconclusive"),
+        (UNSURE, "inconclusive", "inconclusive"),
         ((0.12, 0.1, 0.14), "inconclusive", "inconclusive"),
         ((0.12, 0.11, 0.13), "exceeds", "exceeds"),
     ],
 )
-def test_the_interval_decides_and_the_worst_is_shown(sound, finding, value, outcome, verdict):
-    result = judged(changed(sound, finding, value))
-    found = getattr(result.findings, finding)
+def test_the_interval_decides_and_the_worst_is_shown(finding, ends, outcome, verdict):
+    result = judged(measured(measure(finding, ends)))
+    found = result.findings[finding]
     assert (found.outcome, result.verdict) == (outcome, verdict)
-    assert (found.risk.estimate, found.risk.high) == (value[0], value[2])
+    assert (found.risk.estimate, found.risk.high) == (ends[0], ends[2])
     assert bool(found.remedy) == (outcome == "exceeds")
-    assert bool(found.settle) == (outcome == "inconclusive")
+    assert bool(found.settle) == ("The risk is under 0.15." in found.reason) == (outcome == "inconclusive")
 
 
-def test_a_small_excess_passes_whatever_the_ratio(sound):
-    result = judged(changed(sound, "inference", (0.6, 0.3, 0.8), excess=(0.02, 0.01, 0.03)))
+def test_a_small_excess_passes_whatever_the_ratio():
+    result = judged(measured(measure("inference", (0.6, 0.3, 0.8), excess=(0.02, 0.01, 0.03))))
     assert result.verdict == "within_limits"
     assert "small_excess" in {notice.topic for notice in result.notices}
 
 
-def test_a_tripwire_can_only_fail_a_release(sound):
-    assert judged(changed(sound, "linkability", (0.3, 0.0, 0.9), standing="tripwire")).verdict == "within_limits"
-    assert judged(changed(sound, "linkability", (0.3, 0.2, 0.9), standing="tripwire")).verdict == "exceeds"
+def test_a_tripwire_can_only_fail_a_release():
+    assert judged(measured(measure("linkability", (0.3, 0.0, 0.9), standing="tripwire"))).verdict == "within_limits"
+    assert judged(measured(measure("linkability", OVER, standing="tripwire"))).verdict == "exceeds"
 
 
-def test_naive_risk_never_exceeds_and_never_passes_a_release(sound):
-    naive = sound.model_copy(update={"regime": "naive"})
-    assert judged(naive).verdict == "inconclusive"
-    found = judged(changed(naive, "linkability", (0.9, 0.8, 1.0))).findings.linkability
+@pytest.mark.parametrize(("ends", "shown"), [((0.32, 0.28, 0.36), "rows"), (CAUGHT, "block")])
+def test_a_tripwire_is_shown_only_when_it_is_clearly_above_the_judged_measure(ends, shown):
+    both = measured(measure("membership", OVER), measure("membership", ends, standing="tripwire", view=BLOCK))
+    assert judged(both).findings.membership.worst.view.kind == shown
+
+
+def test_naive_risk_never_exceeds_and_never_passes_a_release():
+    assert judged(measured(regime="naive")).verdict == "inconclusive"
+    found = judged(measured(measure("linkability", CAUGHT), regime="naive")).findings.linkability
     assert (found.outcome, found.label) == ("inconclusive", "naive risk — upper bound")
 
 
-def test_a_finding_whose_planted_leak_did_not_fire_shows_no_number(sound):
-    kept = tuple(measure for measure in sound.planted.measures if measure.finding != "linkability")
-    result = judged(sound.model_copy(update={"planted": sound.planted.model_copy(update={"measures": kept})}))
-    found = result.findings.linkability
-    assert (result.verdict, found.outcome, found.risk) == ("inconclusive", "inconclusive", None)
+@pytest.mark.parametrize("finding", [*RISKS, "copies"])
+def test_what_was_not_measured_is_never_a_pass(finding):
+    assert judged(measured(without=[finding])).verdict == "inconclusive"
 
 
-@pytest.mark.parametrize("finding", ["singling_out", "linkability", "inference", "membership", "reencoding"])
-def test_what_was_not_measured_is_never_a_pass(sound, finding):
-    result = judged(sound.model_copy(update={"measures": tuple(m for m in sound.measures if m.finding != finding)}))
-    assert (result.verdict, getattr(result.findings, finding).outcome) == ("inconclusive", "not_tested")
+def test_silent_tripwires_do_not_stand_in_for_a_risk():
+    decoder = {"finding": "reencoding", "test": "ranks"}
+    only_counts = measured(count(**decoder), planted=[count(3000, **decoder)], without=["reencoding"])
+    assert judged(only_counts).findings.reencoding.outcome == "not_tested"
 
 
-def blocking(result):
-    return {notice.topic for notice in result.notices if notice.blocks}
+@pytest.mark.parametrize("ends", [LOW, UNSURE])
+def test_attacks_that_missed_their_planted_leak_bound_nothing(ends):
+    weak = measured(measure("linkability", ends), planted=[measure("linkability")], without=["linkability"])
+    found = judged(weak).findings.linkability
+    assert (found.outcome, found.risk_under, found.attacks) == ("inconclusive", None, ())
+
+
+def test_only_attacks_that_caught_their_own_planted_leak_are_claimed():
+    broken = measured(measure("reencoding", attack="broken"), planted=[measure("reencoding", attack="broken")])
+    found = judged(broken).findings.reencoding
+    assert (found.outcome, found.attacks, found.unproven_attacks) == ("within_limit", ("plain",), ("broken",))
 
 
 @pytest.mark.parametrize(
-    ("claimed", "blocks"), [("unattested", True), ("declared", True), ("recorded", False), ("witnessed", False)]
-)
-def test_a_public_release_needs_a_recorded_holdout(sound, claimed, blocks):
-    assert ("holdout" in blocking(judged(sound, "public-release", claimed))) == blocks
-
-
-@pytest.mark.parametrize(
-    ("generator", "blocks"),
+    ("view", "planted", "ends", "outcome"),
     [
-        ({}, True),
-        ({"kind": "pseudo-synthetic"}, True),
-        ({"kind": "pseudo-synthetic", "epsilon": 8}, True),
-        ({"kind": "pseudo-synthetic", "guarantee": "trust us"}, True),
-        ({"kind": "low-dimensional", "parameters": 10**7}, True),
-        ({"kind": "pseudo-synthetic", "epsilon": 3}, False),
-        ({"kind": "low-dimensional", "parameters": 200}, False),
+        (PEOPLE, CAUGHT, UNSURE, "inconclusive"),
+        (PEOPLE, LOW, UNSURE, "within_limit"),
+        (PEOPLE, LOW, OVER, "exceeds"),
+        (BLOCK, None, UNSURE, "inconclusive"),
+        (BLOCK, None, OVER, "exceeds"),
     ],
 )
-def test_an_unproven_generator_blocks_a_public_release_only(sound, generator, blocks):
-    assert ("generator" in blocking(judged(sound, "public-release", "recorded", **generator))) == blocks
-    by_default = judged(sound, **generator)
-    assert by_default.verdict == "within_limits"
-    assert not blocks or any("burden of proof" in notice.text for notice in by_default.notices)
+def test_any_view_can_fail_and_only_one_that_missed_its_planted_leak_is_left_out(view, planted, ends, outcome):
+    plants = [measure("membership", planted, view=view)] if planted else []
+    found = judged(measured(measure("membership", ends, view=view), planted=plants)).findings.membership
+    assert (found.outcome, bool(found.views_left_out)) == (outcome, planted == LOW)
 
 
-def test_a_policy_can_require_sandbox_layers(sound):
-    policy = parse_policy(load_policy().source + b'\n[sandbox]\nlayers = ["landlock"]\nreason = "Patient data."\n')
-    verdicts = [judge(sound, Declaration(), "declared", policy, held).verdict for held in (("landlock",), ("seccomp",))]
-    assert verdicts == ["within_limits", "inconclusive"]
+def test_a_planted_leak_caught_where_nothing_is_judged_carries_no_pass():
+    plants = [measure("linkability"), measure("linkability", CAUGHT, view=PEOPLE)]
+    found = [measure("linkability"), measure("linkability", view=PEOPLE, standing="tripwire")]
+    assert judged(measured(*found, planted=plants, without=["linkability"])).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("found", "planted", "outcome"), [(0, 3000, "within_limit"), (0, 0, "inconclusive"), (5, 3000, "exceeds")]
+)
+def test_identifiers_that_were_tested_have_an_outcome(found, planted, outcome):
+    tested = measured(count(found, "identity", "identifier"), planted=[count(planted, "identity", "identifier")])
+    assert judged(tested).findings.identity.outcome == outcome
+    assert judged(measured()).findings.identity.outcome == "not_applicable"
+
+
+def test_a_finding_without_a_limit_is_never_a_pass():
+    result = judged(measured(measure("novel"), planted=[measure("novel", CAUGHT)]))
+    assert (result.verdict, result.findings.novel.outcome) == ("inconclusive", "not_tested")
+
+
+ends = st.lists(st.integers(-5, 30).map(lambda n: n / 100), min_size=3, max_size=3).map(sorted)
+ends = ends.map(lambda three: (three[1], three[0], three[2]))
+views = st.sampled_from([{}, PEOPLE])
+measures = st.builds(measure, st.sampled_from(RISKS), ends, excess=ends, view=views)
+counts = st.builds(count, st.integers(0, 130), people=st.sampled_from([200, 3000, 500_000]))
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(measures | counts, max_size=3),
+    st.lists(measures, max_size=3),
+    st.sampled_from([LEANS, NO_LEAN]),
+    st.sampled_from([{}, {"kind": "artificial"}, {"kind": "low-dimensional"}, {"epsilon": 1}]),
+    st.sampled_from(["declared", "recorded"]),
+    st.booleans(),
+)
+def test_a_laxer_policy_is_never_the_stricter_one(found, planted, lean, generator, claimed, only_these):
+    without = [each.finding for each in planted] * only_these
+    measurements = measured(*found, *map(measure, without), planted=planted, without=without, lean=lean)
+    results = [judged(measurements, name, generator, claimed=claimed) for name in BUILT_IN]
+    for gravity, outcomes in (
+        (["within_limits", "inconclusive", "exceeds"], [result.verdict for result in results]),
+        *(
+            (["within_limit", "inconclusive", "exceeds"], [result.findings[name].outcome for result in results])
+            for name in (*RISKS, "copies")
+        ),
+    ):
+        assert outcomes == sorted(outcomes, key=gravity.index)
+
+
+def test_the_decision_is_all_that_was_stored_but_its_words():
+    result = judged(measured(measure("membership", OVER), count(900)))
+    stored = json.loads(result.model_dump_json())
+    decision = ruleset2.decision(stored, load_policy().source)
+    words = {"label", "reason", "settle", "holdout_needed", "remedy"}
+    assert decision["findings"] == {
+        name: {key: value for key, value in finding.items() if key not in words}
+        for name, finding in stored["findings"].items()
+    }
+    given_or_said = {"measurements", "declared", "circumstances", "summary", "causes", "next_steps"}
+    assert stored.keys() - decision.keys() == given_or_said

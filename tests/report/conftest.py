@@ -1,105 +1,92 @@
-"""Real measurements of simulated patients, wrapped in a made-up seal, and their reports read back."""
+"""A report of each kind: from real measurements of simulated patients, or from ones made by hand."""
 
-from functools import cached_property
-from io import BytesIO
-
-import pandas as pd
 import pytest
-from pypdf import PdfReader
 
 import auditbox
-from auditbox.controls.demo import write_demo
-from auditbox.evidence.sealed import Evidence
-from auditbox.report import render
+from auditbox.controls.leaks import with_copies
+from tests.judging import made
+from tests.report.reports import Report
 
-SEAL = {
-    "created": "2027-03-04T23:30:00-02:00",
-    "review_by": "2028-03-05",
-    "engine": {"version": "0.1.0", "libraries": {"numpy": "2.4.1"}},
-    "signer": {"identity": "dpo@example.org", "fingerprint": "SHA256:" + "Il10O" * 8 + "abc"},
-    "inputs": {"release": {"file_hmac": "1" * 64}, "plan_hmac": "2" * 64},
-    "attempt": {"number": 1, "earlier": []},
-    "sandbox": {"layers": ["landlock", "seccomp"]},
-    "ledger": {"entry": 1, "head": "3" * 64},
+PLAN = {
+    "release": "Hospital stays",
+    "purpose": "Developing a model of the length of hospital stays",
+    "recipient": "A university research group, under a data sharing agreement",
+    "membership_is_sensitive": True,
+    "holdout_statement": "Drawn at random.",
+    "columns": {name: {"role": "quasi-identifier"} for name in ("age", "sex", "district", "admitted")}
+    | {"diagnosis": {"role": "sensitive"}},
 }
-
-
-class Report:
-    def __init__(self, fields):
-        self.evidence = Evidence.model_validate(fields)
-
-    @classmethod
-    def of(cls, **arguments):
-        return cls(auditbox.measure(**arguments).model_dump() | SEAL)
-
-    def changed(self, changes):
-        """The report on the same evidence with other values at some dotted paths."""
-        fields = self.evidence.model_dump()
-        for path, value in changes.items():
-            *steps, last = path.split(".")
-            place = fields
-            for step in steps:
-                place = place[step]
-            place[last] = value
-        return Report(fields)
-
-    @cached_property
-    def pdf(self):
-        return render(self.evidence)
-
-    @cached_property
-    def reader(self):
-        return PdfReader(BytesIO(self.pdf))
-
-    @cached_property
-    def pages(self):
-        return [" ".join(page.extract_text().split()) for page in self.reader.pages]
-
-    @property
-    def text(self):
-        return " ".join(self.pages)
-
-    def between(self, start, end):
-        return self.text.split(start, 1)[1].split(end, 1)[0]
 
 
 @pytest.fixture(scope="session")
 def report_of():
-    return Report.of
+    return lambda **arguments: Report.on(auditbox.measure(**arguments))
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
-    return write_demo(tmp_path_factory.mktemp("report"))
+def sound(report_of, hospital):
+    plan = PLAN | {"generator": {"kind": "artificial"}}
+    return report_of(train=hospital.train, holdout=hospital.holdout, synthetic=hospital.ideal, plan=plan)
 
 
 @pytest.fixture(scope="session")
-def sound(demo):
-    return Report.of(train=demo.train, holdout=demo.holdout, synthetic=demo.releases["sound"], plan=demo.plan)
+def leaking(report_of, hospital):
+    train, holdout = hospital.train[:1000], hospital.holdout[:1000]
+    return report_of(
+        train=train, holdout=holdout, synthetic=with_copies(hospital.ideal[:1000], train, 0.3, 0), plan=PLAN
+    )
 
 
 @pytest.fixture(scope="session")
-def leaking(demo):
-    return Report.of(train=demo.train, holdout=demo.holdout, synthetic=demo.releases["leaking"], plan=demo.plan)
+def naive(report_of, hospital):
+    return report_of(train=hospital.train[:1000], synthetic=hospital.ideal[:1000])
 
 
 @pytest.fixture(scope="session")
-def naive(demo):
-    return Report.of(train=demo.train, synthetic=demo.releases["sound"])
-
-
-@pytest.fixture(scope="session")
-def contradicted(demo):
+def contradicted(report_of, hospital):
     """The holdout was cut from the training file after generation."""
-    real = pd.read_csv(demo.train, dtype=str, keep_default_na=False)
-    return Report.of(train=real[:3000], holdout=real[3000:], synthetic=demo.releases["leaking"], plan=demo.plan)
+    real = hospital.train[:1000]
+    return report_of(train=real[:600], holdout=real[600:], synthetic=real, plan=PLAN)
 
 
 @pytest.fixture(scope="session")
-def alone(demo):
-    return Report.of(synthetic=demo.releases["sound"])
+def alone(report_of, hospital):
+    return report_of(synthetic=hospital.ideal)
 
 
-@pytest.fixture(scope="session", params=["sound", "leaking", "naive", "contradicted", "alone"])
+@pytest.fixture(scope="session")
+def block():
+    view = {"kind": "block", "columns": ("age", "smoker")}
+    return Report.on(made.judged(made.measured(made.measure("membership", made.CAUGHT, view=view))))
+
+
+@pytest.fixture(scope="session")
+def linked():
+    link = {"column": "patient", "table": "patients", "inferred": True}
+    unlinked = {"code": "linked.no_link", "args": {"table": "invoices"}}
+    tables = [
+        {"name": "patients", "status": "attacked", "rows": {"train": 30, "holdout": 31, "release": 32}, "key": "id"},
+        {"name": "stays", "status": "attacked", "rows": {"release": 90}, "links": [link], "time": "admitted"},
+        {"name": "invoices", "status": "untested", "rows": {"release": 7}, "notes": [unlinked]},
+    ]
+    return Report.on(made.judged(made.measured(made.measure("membership", view=made.PEOPLE), tables=tables)))
+
+
+@pytest.fixture(scope="session")
+def rehearsed():
+    measurements = made.measured(regime="rehearsed", rehearsal=made.rehearsal(), lean=made.NO_LEAN)
+    return Report.on(made.judged(measurements, claimed="recorded", rounds_run_here=True))
+
+
+@pytest.fixture(scope="session")
+def repaired():
+    measurements = made.measured(lean=made.NO_LEAN, usefulness=made.usefulness(0.96))
+    return Report.on(made.judged(measurements, repair=made.repair(made.LEANS)))
+
+
+KINDS = ["sound", "leaking", "naive", "contradicted", "alone", "block", "linked", "rehearsed", "repaired"]
+
+
+@pytest.fixture(scope="session", params=KINDS)
 def report(request):
     return request.getfixturevalue(request.param)

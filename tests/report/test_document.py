@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from reportlab.pdfbase.pdfmetrics import stringWidth
 
-from auditbox.report.words import SECTIONS, release_name
+from auditbox.report import SECTIONS
 
 NAMES = [
     "<b>bold",
@@ -39,8 +39,8 @@ def lines_outside_the_margins(report):
     return outside
 
 
-def test_pages_are_a4_numbered_and_at_most_ten(report):
-    assert len(report.pages) <= 10
+def test_pages_are_a4_numbered_and_few(report):
+    assert len(report.pages) <= 13
     for number, page in enumerate(report.reader.pages, 1):
         assert (round(page.mediabox.width), round(page.mediabox.height)) == (595, 842)
         assert f"Page {number} of {len(report.pages)}" in report.pages[number - 1]
@@ -50,8 +50,10 @@ def test_pages_are_a4_numbered_and_at_most_ten(report):
 def test_each_bookmark_leads_to_the_page_of_its_heading(report):
     outline = report.reader.outline
     sections = [entry for entry in outline if not isinstance(entry, list)]
-    assert [entry.title for entry in sections] == list(SECTIONS.values())
-    for entry in (*sections[1:], *(entry for group in outline if isinstance(group, list) for entry in group)):
+    titles = [entry.title.partition(" ")[2] for entry in sections[2:]]
+    assert titles == [section.title for section in SECTIONS if section.title in titles]
+    assert titles[-1] == "Glossary"
+    for entry in (*sections[2:], *(entry for group in outline if isinstance(group, list) for entry in group)):
         assert entry.title in report.pages[report.reader.get_destination_page_number(entry)]
 
 
@@ -92,7 +94,7 @@ def test_column_names_are_printed_as_typed_and_obeyed_by_nothing(report_of):
     report = report_of(**copied([*NAMES, "two\nlines", "年齢", "left\u202eright"], 300))
     chart = report.between("Inference by column", "Each column in turn")
     for name in (*NAMES, "two lines", "[U+5E74][U+9F62]", "left[U+202E]right"):
-        assert f"“{name}”" in report.between("7 What was read", "\0")
+        assert f"“{name}”" in report.annex.partition("What was read")[2]
         assert name[:15] in chart
     assert not any("/Annots" in page or page.images for page in report.reader.pages)
 
@@ -104,13 +106,13 @@ def test_long_names_and_texts_break_no_layout(report_of, filler):
     plan["generator"] = dict.fromkeys(("name", "version", "guarantee"), long)
     report = report_of(**copied([f"{filler}{i}" for i in range(8)], 200), plan=plan)
     earlier = [{"started": "2027-03-01T09:00:00Z", "verdict": None, "policy_changed": True, "plan_changed": True}] * 200
-    rules = [{"name": "Inference", "limit": "0.10", "reason": long}]
+    rules = [{"key": "inference", "name": "Inference", "limit": "0.10", "reason": long}]
     report = report.changed(
         {"signer.identity": long, "attempt.earlier": earlier, "policy.rules": rules}
         | {f"policy.{key}": long for key in ("id", "version", "description")}
     )
-    assert "Review by" in report.pages[0]
-    assert SECTIONS["trust"] in report.pages[1]
+    assert len(report.front.split()) <= 800
+    assert "Technical annex" in report.pages[2]
     assert not lines_outside_the_margins(report)
 
 
@@ -118,18 +120,18 @@ def test_three_hundred_columns_fit_and_every_untested_one_is_named(sound):
     measurements = sound.evidence.model_dump()["measurements"]
     column = measurements["intake"]["columns"][0]
     inference = next(m for m in measurements["measures"] if m["finding"] == "inference" and m["group"] == "everyone")
-    columns = [column | {"name": f"column {i}", "tested": i < 200, "notes": [f"note {i}"]} for i in range(300)]
+    columns = [column | {"name": f"column {i}", "notes": [f"note {i}"]} for i in range(300)]
+    columns[200:] = [each | {"tested": False, "status": "untested"} for each in columns[200:]]
     measures = [inference | {"columns": [f"column {i}"]} for i in range(200)]
     report = sound.changed({"measurements.intake.columns": columns, "measurements.measures": measures})
-    assert "100 released columns: “column 200”" in report.pages[0]
     assert all(f"“column {i}”" in report.text for i in range(200, 300))
     assert "180 more columns" in report.text
-    assert len(report.pages) <= 14
+    assert len(report.pages) <= 15
     assert not lines_outside_the_margins(report)
 
 
 def test_no_page_ends_with_a_heading(report):
     headings = [entry.title for group in report.reader.outline if isinstance(group, list) for entry in group]
-    for page in report.pages[1:]:
-        body = page.split("Result: ")[0].removesuffix(f"{release_name(report.evidence)} ").strip()
-        assert not body.endswith((*headings, *SECTIONS.values()))
+    for page in report.pages[2:]:
+        body = page.split("Result: ")[0].removesuffix(f"{report.evidence.declared.release or 'Unnamed release'} ")
+        assert not body.strip().endswith((*headings, *(section.title for section in SECTIONS)))

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from auditbox.evidence.base import Interval
 from auditbox.report.charts import even_axis
 from auditbox.report.marks import Gauge
-from auditbox.report.numbers import figure, names, out_of, percent
+from auditbox.report.numbers import names
+from auditbox.words.numbers import figure, out_of, per, percent
 
 shares = st.integers(0, 10**7).map(lambda n: n / 10**7)
 limits = st.sampled_from([0, 0.0006, 0.005, 0.05, 0.1, 0.2])
@@ -58,3 +59,12 @@ def test_an_axis_reaches_its_largest_value_in_a_few_steps(top):
     ticks = even_axis("", top).ticks
     assert 3 <= len(ticks) <= 6
     assert ticks[-1][0] >= top * (1 - 1e-6)
+
+
+@given(st.lists(shares, min_size=3, max_size=3).map(sorted), limits.filter(bool))
+def test_a_range_in_people_never_narrows_or_crosses_the_limit(ends, limit):
+    risk = Interval(low=ends[0], estimate=ends[1], high=ends[2])
+    _, low, high = (float(shown) / 100 for shown in per(100, risk, limit))
+    assert (round(low, 9) > limit, round(high, 9) > limit) == (risk.low > limit, risk.high > limit)
+    assert low <= risk.low + 0.0005
+    assert high >= risk.high - 0.0005

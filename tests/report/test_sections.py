@@ -1,4 +1,4 @@
-"""What the pages after the first must say, and must never say."""
+"""What the annex must say, and must never say."""
 
 import re
 
@@ -47,12 +47,12 @@ def test_findings_come_in_plain_words_with_drivers_and_remedies(leaking):
     exceeded = [finding for _, finding in leaking.evidence.findings.items() if finding.outcome == "exceeds"]
     assert len(exceeded) >= 4
     for finding in exceeded:
-        assert f"Remedy {finding.remedy}" in leaking.text
+        assert f"Remedy. {finding.remedy}" in leaking.annex
         assert not finding.drivers or f"Driver columns “{finding.drivers[0]}”" in leaking.text
 
 
 def test_a_naive_finding_is_compared_with_chance_and_never_with_other_people(naive):
-    findings = naive.between("3 The findings", "4 What was assumed")
+    findings = naive.annex.partition("2 Whether the test")[0]
     assert findings.count("chance alone gives") == 3
     assert "who were not" not in findings
     assert "ROC curve" not in findings
@@ -65,9 +65,10 @@ def test_the_charts_are_there_and_are_vectors(sound):
 
 
 def test_the_planted_leak_and_the_smallest_leak_are_reported(sound, alone):
-    assert "Singling out Caught" in sound.text
+    assert "Membership Combined scores —" in sound.annex
     assert "Had 0.23% of the members been copied" in sound.changed({"smallest_leak_caught": 0.00221}).text
-    assert "Linkability Missed" in sound.changed({"findings.linkability.planted_leak_fired": False}).text
+    missed = {"findings.membership.attacks": [], "findings.membership.unproven_attacks": ["ensemble"]}
+    assert "Membership None Combined scores" in sound.changed(missed).annex
     assert "No leak was planted" in alone.text
 
 
@@ -77,7 +78,7 @@ def test_the_parameter_count_stands_beside_the_size_of_the_data(sound, naive):
     report = sound.changed({"declared.generator.parameters": 12_000_000})
     assert f"12,000,000 parameters; the training file holds {values:,} values" in report.text
     assert "Kind not declared" in naive.text
-    assert "cannot show the absence of re-encoding" in naive.between("A paragraph to paste", "6 How to check")
+    assert "burden of proof" in naive.paragraph
 
 
 @pytest.mark.parametrize(
@@ -93,10 +94,14 @@ def test_the_layers_of_confinement_are_named(alone, layers, words):
     assert words in alone.changed({"sandbox.layers": layers}).text
 
 
-def test_the_paragraph_to_paste_keeps_the_regime_and_what_was_not_tested(naive):
-    paragraph = naive.between("A paragraph to paste", "6 How to check")
-    for words in ("“inconclusive”", "naive risk — upper bound", "Not tested: membership", "There was no holdout."):
-        assert words in paragraph
+def test_the_block_the_tables_the_rehearsal_and_the_repair_have_their_place(block, linked, rehearsed, repaired, sound):
+    assert "together picked “age” and “smoker”. Each finding attacked them apart, and a limit" in block.annex
+    assert "“patients” Attacked 30 31 32 Key “id”." in linked.annex
+    assert "“patient” points to “patients” (inferred). Ordered by “admitted”." in linked.annex
+    assert "Closeness Holds The release is no closer" in rehearsed.annex
+    assert "The original Exceeds 0.600 0.980 Repaired Within limits 0.020 0.970" in repaired.annex
+    assert "The rehearsal" not in sound.text
+    assert "The repair" not in sound.text
 
 
 def test_an_unknown_attack_is_printed_as_it_is_spelt(sound):

@@ -1,21 +1,49 @@
-"""Page one stands alone."""
+"""Pages one and two stand alone."""
 
 import re
 
 import pytest
 
-from auditbox.evidence.base import NO_HOLDOUT, STATEMENT
+from auditbox.evidence.base import NO_HOLDOUT
+from auditbox.words import brief, say
+from tests.judging import made
+from tests.report.reports import Report
 
 BADGE = re.compile("WITHIN LIMITS|WITHIN LIMIT|EXCEEDS|INCONCLUSIVE|NOT TESTED|NOT APPLICABLE")
 RESIDUAL, NAIVE = "residual (holdout-adjusted) risk", "naive risk — upper bound"
 
 
-def test_page_one_gives_the_result_the_holdout_the_attempt_and_the_dates(report):
+def report_on(*found, **fields):
+    return Report.on(made.judged(made.measured(*found, **fields)))
+
+
+def test_two_pages_are_short_and_plain(report):
+    assert len(report.front.split()) <= 800
+    assert not re.search("tripwire|strict lower end|landlock|seccomp|…", report.front, re.IGNORECASE)
+    assert report.pages[2].startswith("Technical annex")
+
+
+def test_page_one_says_whether_why_what_next_and_what_was_not_tested(report):
     page, evidence = report.pages[0], report.evidence
-    for words in (evidence.summary, STATEMENT, "Attempt 1.", "Review by 5 March 2028", "5 March 2027 · run by"):
+    why, gaps = (" ".join(part(evidence)) for part in (brief.why, brief.not_tested))
+    assert why
+    assert evidence.next_steps
+    assert f"Why {why} What to do next {' '.join(evidence.next_steps)}" in page
+    for words in (say(evidence.why), f"Not tested {gaps}", evidence.holdout.rests_on, "5 March 2027 · run by"):
         assert words in page
-    assert f"Holdout {evidence.holdout.provenance.capitalize()}. {evidence.holdout.rests_on[:60]}" in page
-    assert "2 Whether the test can be trusted" in report.pages[1]
+
+
+def test_the_paragraph_to_paste_carries_the_same_limits(report):
+    paragraph, evidence = report.paragraph.lower(), report.evidence
+    blocks = [notice.text for notice in evidence.notices if notice.blocks]
+    for words in (
+        *brief.not_tested(evidence),
+        *blocks,
+        evidence.verdict.replace("_", " "),
+        "not a legal determination",
+    ):
+        assert words.lower() in paragraph
+    assert report.paragraph in report.pages[1]
 
 
 def test_the_badges_are_the_verdict_and_then_each_outcome(report):
@@ -26,90 +54,111 @@ def test_the_badges_are_the_verdict_and_then_each_outcome(report):
     assert BADGE.findall(report.pages[0]) == expected
 
 
-def test_a_sound_release_shows_each_interval_with_its_limit_and_regime(sound):
-    page, evidence = sound.pages[0], sound.evidence
-    assert evidence.verdict == "within_limits"
-    assert f"Recipient {evidence.declared.recipient} Purpose {evidence.declared.purpose}" in page
-    shown = re.findall(rf"0 limit (\S+) 1 ([\d.]+) \(([\d.]+) to ([\d.]+)\) {re.escape(RESIDUAL)}", page)
-    names = ("membership", "singling_out", "linkability", "inference", "reencoding")
-    for numbers, name in zip(shown, names, strict=True):
-        finding = getattr(evidence.findings, name)
-        expected = [finding.limit, finding.risk.estimate, finding.risk.low, finding.risk.high]
-        assert list(map(float, numbers)) == pytest.approx(expected, abs=0.0005)
+def test_each_risk_is_given_as_people_with_its_regime_range_and_limit():
+    page = report_on(made.measure("membership", made.OVER), made.count(900)).pages[0]
+    assert f"About 30 in 100 members {RESIDUAL}; range 25–35, limit 10" in page
+    assert f"Under 1 in 100 members {RESIDUAL}; range 0–1, limit 10" in page
+    assert "900 of 3,000 members copies beyond chance, holdout-adjusted; limit 10" in page
 
 
-def test_a_leaking_release_is_told_what_to_do_next(leaking):
-    assert f"Next step {leaking.evidence.findings.membership.remedy}" in leaking.pages[0]
+def test_a_share_of_descriptions_is_not_shown_as_people():
+    assert "About 30 in 100 descriptions" in report_on(made.measure("singling_out", made.OVER, attempts=500)).pages[0]
 
 
-def test_the_plain_words_call_a_difference_a_leak_only_when_chance_cannot_explain_it(sound, leaking):
-    assert "In plain words Membership: The attacker picked out" in leaking.pages[0]
-    assert "The difference is the leak." in leaking.pages[0]
-    assert "Chance can explain the difference." in sound.pages[0]
+def test_the_figure_shown_is_the_one_that_decided():
+    page = report_on(made.measure("membership", (0.08, 0.06, 0.1), quantity="tpr_at_1pct_fpr")).pages[0]
+    assert f"About 8 in 100 members found confidently {RESIDUAL}; range 6–10, limit 5" in page
+
+
+def test_an_inconclusive_result_says_what_it_does_show_and_offers_no_remedy():
+    page = report_on(made.measure("membership", made.UNSURE)).pages[0]
+    assert "the risk is under 0.15 for membership" in page
+    assert "Inconclusive is not a pass." in page
+    assert "generate again" not in page
+
+
+def test_one_leak_is_told_once(leaking):
+    assert leaking.pages[0].count("The release copies real people.") == 1
+    assert leaking.text.count(leaking.evidence.causes[0].remedy) == 2  # here, and at the head of the annex
+    assert "auditbox repair" in leaking.pages[0]
+
+
+def test_the_quasi_identifiers_stand_beside_the_whole_record(leaking, naive):
+    figures = r"\d+ \(\d+–\d+\) \d+ \(\d+–\d+\)"
+    assert re.search(f"Only the quasi-identifiers “age”.*” {figures} .*The whole record {figures}", leaking.pages[1])
+    assert "means reasonably likely to be used" in leaking.pages[1]
+    assert "The plan declares no quasi-identifiers" in naive.pages[1]
 
 
 def test_a_naive_run_is_an_upper_bound_with_membership_not_tested(naive):
-    page = naive.pages[0]
-    assert page.count(f") {NAIVE}") == 3
-    assert f"{NO_HOLDOUT} NOT TESTED" in page
-    assert "Not tested Membership and re-encoding." in page
-    assert "Inconclusive is not a pass." in page
-    assert RESIDUAL not in page.lower()
+    assert naive.pages[0].count(NAIVE) == 3
+    assert f"{NO_HOLDOUT} NOT TESTED" in naive.pages[0]
+    assert "Not tested Membership and re-encoding." in naive.pages[0]
+    assert NAIVE in naive.paragraph
+    assert RESIDUAL not in naive.front.lower()
 
 
 def test_a_contradicted_holdout_says_why_it_was_set_aside(contradicted):
     assert "Holdout Contradicted. The holdout was set aside." in contradicted.pages[0]
-    assert RESIDUAL not in contradicted.pages[0].lower()
-    assert "Did the generator see it? Yes: contradicted" in contradicted.text
+    assert RESIDUAL not in contradicted.front.lower()
+    assert "Did the generator see it? Yes: contradicted" in contradicted.annex
 
 
 def test_a_release_alone_gets_no_score(alone):
     assert BADGE.findall(alone.pages[0]) == ["INCONCLUSIVE", *["NOT TESTED"] * 7]
-    assert not re.search(r"\d\.\d{3}", alone.text)
+    assert not re.search(r"\d\.\d{3}| in 100", alone.front)
 
 
-def test_membership_leads_only_when_the_plan_says_that_it_is_sensitive(sound):
-    usual = sound.changed({"declared.membership_is_sensitive": False})
-    for report, leads in ((sound, True), (usual, False)):
-        for part in (report.pages[0], report.between("3 The findings", "4 What was assumed")):
-            assert (part.index("who was in the data?") < part.index("be isolated?")) == leads
-        assert ("itself sensitive" in report.pages[0]) == leads
+def test_a_block_a_rehearsal_and_a_repair_are_on_page_one(block, rehearsed, repaired, linked):
+    assert "Real values of “age” and “smoker” pass through together" in block.pages[0]
+    assert "The procedure was measured, not this file: 20 rounds" in rehearsed.pages[0]
+    assert "auditbox repaired this release: it put rare numbers on a grid of 30 steps" in repaired.pages[0]
+    assert "Released but not tested: the table “invoices”." in linked.pages[0]
 
 
-def test_released_columns_that_were_not_tested_are_named(sound):
-    columns = sound.evidence.model_dump()["measurements"]["intake"]["columns"]
-    untested = columns[0] | {"tested": False}
-    extra = [untested | {"name": "vendor score"}, untested | {"name": "kept inside", "in_release": False}]
-    page = sound.changed({"measurements.intake.columns": [*columns, *extra]}).pages[0]
-    assert "Not tested 1 released column: “vendor score”" in page
-    assert "kept inside" not in page
-    assert "No released column was left out." in sound.pages[0]
+@pytest.mark.parametrize("poor", [True, False])
+def test_usefulness_has_one_line_which_says_when_the_release_is_next_to_useless(poor):
+    page = report_on(usefulness=made.usefulness(0.905, little_better_than_shuffled=poor)).pages[0]
+    assert "Usefulness Accuracy 0.905, where a real sample of this size scores 0.970." in page
+    assert ("little better than shuffled columns" in page) == poor
 
 
-def test_earlier_attempts_and_a_changed_policy_are_on_page_one(sound):
+def test_untested_and_excluded_columns_are_named_with_the_plans_reason():
+    columns = [
+        made.column("score", tested=False, status="untested"),
+        made.column("batch", tested=False, status="excluded", role="excluded", reason="Added afterwards"),
+        made.column("kept inside", tested=False, status="not_released", in_release=False),
+    ]
+    report = report_on(columns=columns)
+    assert "not tested: “score”. Excluded by the plan: “batch” (Added afterwards)." in report.pages[0]
+    assert "kept inside" not in report.front
+
+
+def test_earlier_attempts_and_a_changed_policy_are_told(sound):
     earlier = [
         {"started": "2027-03-01T09:00:00Z", "verdict": verdict, "policy_changed": changed, "plan_changed": False}
         for verdict, changed in (("exceeds", True), (None, False), ("exceeds", False))
     ]
     report = sound.changed({"attempt": {"number": 4, "earlier": earlier}})
-    sentence = "shows 3 earlier attempts on the same data: 2 exceeded and 1 abandoned. The policy changed."
-    assert f"Attempt 4. The ledger {sentence}" in report.pages[0]
-    assert "1 1 March 2027, 09:00 UTC Exceeds Different Same" in report.text
-    assert sentence in report.between("A paragraph to paste", "6 How to check")
+    sentence = "The ledger shows 3 earlier on these people: 2 exceeded and 1 abandoned. The policy changed."
+    assert f"Attempt 4. {sentence}" in report.pages[1]
+    assert "(attempt 4)" in report.paragraph
+    assert "1 1 March 2027, 09:00 UTC Exceeds Different Same" in report.annex
 
 
-def test_an_outcome_that_its_interval_does_not_show_is_explained(sound):
-    report = sound.changed({"findings.membership.outcome": "exceeds", "findings.membership.reason": "A tripwire."})
-    assert "Not in the picture Membership: A tripwire." in report.pages[0]
-    assert "Over the limit: membership, for the reason given" in report.between("A paragraph to paste", "6 How to")
-
-
-def test_what_prevents_a_pass_is_on_page_one(sound):
-    notices = [
-        {"topic": "holdout", "text": "The holdout is unattested.", "blocks": True},
-        {"topic": "sequences", "text": "Only a remark."},
-    ]
-    report = sound.changed({"verdict": "inconclusive", "notices": notices})
-    assert "Prevents a pass The holdout is unattested." in report.pages[0]
-    assert "Only a remark." not in report.pages[0]
-    assert "Only a remark." in report.text
+def test_everything_at_once_still_fits_in_the_words():
+    long = "a long name of many words"
+    columns = [made.column(f"{long} {at}", tested=False, status="untested") for at in range(40)]
+    columns += [made.column(f"{long}{at}", tested=False, role="excluded", reason=long * 9) for at in range(9)]
+    measurements = made.measured(
+        *(made.measure(name, made.UNSURE) for name in made.RISKS),
+        columns=columns,
+        tables=[{"name": long, "status": "untested"}],
+        regime="rehearsed",
+        rehearsal=made.rehearsal(closeness=False, size=False),
+        usefulness=made.usefulness(0.5, little_better_than_shuffled=True),
+    )
+    report = Report.on(made.judged(measurements, "public-release", repair=made.repair(made.NO_LEAN)))
+    report = report.changed({f"declared.{key}": f"{long} " * 50 for key in ("release", "purpose", "recipient")})
+    assert len(report.front.split()) <= 800
+    assert "Excluded by the plan" in report.pages[0]

@@ -58,7 +58,7 @@ def _from_measures(case: Case, name: FindingName) -> Finding:
         sorted((m for m in required if rule_on(m, policy) == wanted), key=lambda m: -m.value.high)
         for wanted in ("inconclusive", "within_limit", "small_excess")
     )
-    over.sort(key=lambda m: (_at_few_false_alarms(m), m.group != "everyone", -m.value.estimate))
+    over = _gravest_first(over)
     ranked = [*over, *unsure, *within, *small]
     decisive, risks = ranked[0], [measure for measure in ranked if not _at_few_false_alarms(measure)]
     worst = (risks or ranked)[0]
@@ -81,6 +81,14 @@ def _from_measures(case: Case, name: FindingName) -> Finding:
     if not proven:
         return Finding(outcome="inconclusive", why=because("found.no_power"), **shown)
     return Finding(outcome="within_limit", why=because("found.within"), **shown, **number)
+
+
+def _gravest_first(over: list[Measure]) -> list[Measure]:
+    """Risks for everyone, from the largest. A judged one leads unless a tripwire is clearly above it."""
+    ranked = sorted(over, key=lambda m: (_at_few_false_alarms(m), m.group != "everyone", -m.value.estimate))
+    alike = (m for m in ranked if (m.quantity, m.group) == (ranked[0].quantity, ranked[0].group))
+    leader = next((m for m in alike if m.standing == "judged" and m.value.high >= ranked[0].value.estimate), None)
+    return sorted(ranked, key=lambda measure: measure is not leader)
 
 
 def _from_counts(case: Case, name: FindingName) -> Finding:
@@ -172,6 +180,8 @@ def _identity(case: Case, name: FindingName) -> Finding:
 def _match_rates(case: Case) -> Finding:
     if case.declared.generator.synthesis != "partial":
         return _not_applicable("no_identifiers")
+    if (repair := case.circumstances.repair) and repair.every_column_redrawn:
+        return _not_applicable("redrawn")
     described, rule = case.measurements.descriptive, case.policy.match_rates
     rates = described.match_rates if described else None
     if rates is None:

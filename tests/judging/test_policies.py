@@ -1,7 +1,20 @@
+import re
+
 import pytest
 
 from auditbox.errors import InputError
-from auditbox.judging import BUILT_IN, holdout_needed, load_policy
+from auditbox.judging import (
+    BUILT_IN,
+    DEFAULT,
+    Policy,
+    built_in,
+    holdout_needed,
+    load_policy,
+    parse_policy,
+    ruleset2,
+    shipped,
+)
+from tests.judging.made import judged, measured, rehearsal
 
 
 @pytest.fixture
@@ -67,3 +80,42 @@ def test_a_stricter_policy_needs_a_larger_holdout_and_a_small_table_has_none():
     sizes = [holdout_needed(load_policy(name), 100_000) for name in BUILT_IN]
     assert sizes[0] < sizes[1] < sizes[2]
     assert holdout_needed(load_policy(), 500) is None
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("saved", [bytes, lambda source: b"# ours\r\n" + source.replace(b"\n", b"\r\n")])
+def test_a_saved_copy_of_an_old_built_in_policy_keeps_working(tmp_path, name, saved):
+    old = built_in(name, "1.0")
+    (tmp_path / "saved.toml").write_bytes(saved(old.source))
+    policy = load_policy(tmp_path / "saved.toml")
+    assert (policy.version, policy.sha256, policy.copies) == ("1.0", old.sha256, old.copies)
+    assert policy.used().defaults == (name, load_policy(name).version)
+
+
+def test_a_policy_that_lacks_a_later_rule_takes_the_default_and_the_evidence_says_so():
+    source = built_in(DEFAULT, "1.0").source.replace(DEFAULT.encode(), b"ours")
+    result = judged(measured(regime="rehearsed", rehearsal=rehearsal()), parse_policy(source))
+    assert result.verdict == "within_limits"
+    assert [rule.key for rule in result.policy.rules if rule.default] == ["rehearsal"]
+    assert any("“rehearsal”, so the built-in default was used" in notice.text for notice in result.notices)
+    assert ruleset2.decision(result.model_dump(mode="json"), source)["verdict"] == "within_limits"
+
+
+def test_a_first_rule_cannot_be_left_out():
+    with pytest.raises(InputError, match="'copies' is missing"):
+        parse_policy(re.sub(rb"\[copies\]\n.*\n.*\n", b"", load_policy().source))
+
+
+RELEASED = {
+    "internal 1.1": "3926bce2d401fd76",
+    "internal 1.0": "57c7c87ef89be86c",
+    "named-recipient 1.1": "aef968d5b5e61b4b",
+    "named-recipient 1.0": "06eef54e0dfa2b19",
+    "public-release 1.1": "7a1fc82ee9783db5",
+    "public-release 1.0": "8536d18e26211fb4",
+}
+
+
+def test_a_changed_built_in_policy_has_a_new_version_and_the_old_one_is_kept():
+    policies = (Policy.parse(source, name) for name in BUILT_IN for source in shipped.sources(name))
+    assert {f"{policy.id} {policy.version}": policy.sha256[:16] for policy in policies} == RELEASED
