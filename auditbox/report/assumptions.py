@@ -7,7 +7,7 @@ from reportlab.platypus import Flowable
 from auditbox.evidence.declaration import Generator
 from auditbox.evidence.sealed import Evidence
 from auditbox.report.findings import NOTICES
-from auditbox.report.layout import Cell, bullets, facts, grid, panel, topic
+from auditbox.report.layout import Cell, bullets, facts, panel, topic
 from auditbox.report.numbers import names, with_short_names
 from auditbox.report.text import Strong, para, printable
 from auditbox.words.numbers import many
@@ -34,7 +34,7 @@ def story(evidence: Evidence) -> Iterator[Flowable]:
     yield from topic("The attacker")
     yield para(*_attacker(evidence))
     yield from topic("What is not covered")
-    yield grid([[bullets(NOT_COVERED)]], (1,))
+    yield from bullets(NOT_COVERED)
     if notices := [f"{n.text} {n.settle or ''}" for n in evidence.notices if n.topic not in (*NOTICES, "generator")]:
         yield from topic("Notices on this audit")
         yield from bullets(map(with_short_names, notices))

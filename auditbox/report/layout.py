@@ -92,7 +92,8 @@ def words_in(content: object) -> int:
 
 
 def topic(title: str) -> list[Flowable]:
-    return [Bookmark(title, 1), para(title, style=TOPIC)]
+    """Keeping a heading with what follows overlooks the space above it, so it also asks for a few lines of room."""
+    return [CondPageBreak(85), Bookmark(title, 1), para(title, style=TOPIC)]
 
 
 def bullets(items: Iterable[str]) -> list[Flowable]:

@@ -6,8 +6,6 @@ from datetime import UTC, date, datetime
 
 from auditbox.report.text import printable
 from auditbox.words.lists import listed
-from auditbox.words.numbers import limit_figure as limit_figure
-from auditbox.words.numbers import with_span as with_span
 
 LONGEST_NAME = 60
 # strftime would follow the machine's locale.

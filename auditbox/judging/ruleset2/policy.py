@@ -105,11 +105,11 @@ class SandboxRule(Reasoned):
 class Policy(Model):
     """The rules that every policy must have, those that it may have, and the limit of any further finding."""
 
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", regex_engine="python-re")  # the default engine compiles \w slowly
     __pydantic_extra__: dict[str, Limit | CountLimit] = Field(init=False)
 
-    id: str = Field(pattern=r"^\w[\w.-]{0,79}$")
-    version: str = Field(pattern=r"^\w[\w.-]{0,39}$", coerce_numbers_to_str=True)
+    id: str = Field(pattern=r"^\w[\w.-]{0,79}\Z")
+    version: str = Field(pattern=r"^\w[\w.-]{0,39}\Z", coerce_numbers_to_str=True)
     description: str
     review_months: int = Field(ge=1, le=120)
     singling_out: Limit
