@@ -166,6 +166,16 @@ class Plan(Declaration):
         }
         return self.model_copy(update={"tables": kept})
 
+    def with_schema(self, other: "Plan") -> "Plan":
+        """With the other plan's person, time, keys and links, where this one does not state them."""
+        tables = {
+            name: table for name, table in other.tables.items() if name_key(name) not in map(name_key, self.tables)
+        }
+        for name, table in self.tables.items():
+            tables[name] = other.table(name).model_copy(update=table.model_dump(exclude_defaults=True))
+        time = other.time if self.time is None else self.time
+        return self.model_copy(update={"tables": tables, "time": time}).amended(person=self.person or other.person)
+
     def amended(
         self, *, person: str | None = None, sensitive: Iterable[str] = (), holdout_statement: str | None = None
     ) -> "Plan":
@@ -192,14 +202,21 @@ def load_plan(
     holdout_statement: str | None = None,
 ) -> Plan:
     """The plan in a TOML file or in SDV's metadata, or the empty plan, with what the command line adds."""
-    plan = Plan()
-    if path is not None:
-        file = Path(path)
-        try:
-            source = file.read_bytes()
-        except OSError as error:
-            raise InputError(f"The plan {file.name} cannot be read: {error.strerror}.") from None
-        name = f"The plan {file.name}"
-        is_metadata = file.suffix.lower() == ".json"
-        plan = parse_fields(plan_fields(source, name), Plan, name) if is_metadata else parse_toml(source, Plan, name)
+    if path is None:
+        plan = Plan()
+    elif Path(path).suffix.lower() == ".json":
+        plan = load_metadata(Path(path))
+    else:
+        plan = parse_toml(_read(Path(path)), Plan, f"The plan {Path(path).name}")
     return plan.amended(person=person, sensitive=sensitive, holdout_statement=holdout_statement)
+
+
+def load_metadata(file: Path) -> Plan:
+    return parse_fields(plan_fields(_read(file), file.name), Plan, file.name)
+
+
+def _read(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise InputError(f"The plan {file.name} cannot be read: {error.strerror}.") from None

@@ -110,7 +110,9 @@ def _alone(study: Study, plan: Plan) -> Study:
     if not study.tables:
         return study
     if plan.tables:
-        raise InputError("The plan describes linked tables, but one table was given; give them all, or remove [tables].")
+        raise InputError(
+            "The plan describes linked tables, but one table was given; give them all, or remove [tables]."
+        )
     if plan.time and name_key(plan.shown(plan.time)) not in (name_key(column.name) for column in study.intake.columns):
         raise InputError(f"No file has a column named {plan.time!r}; correct time in the plan.")
     if plan.person is None:
