@@ -122,7 +122,7 @@ def test_linked_tables_are_cut_by_person_and_a_lookup_table_is_on_both_sides(ben
             table.to_excel(book, sheet_name=name, index=False)
     folders = cut(bench, real, size=20, plan=load_plan(None, person="patient_id"))[:2]
     train, holdout = (
-        {name: pd.read_excel(folder / f"{name}.xlsx", engine="calamine") for name in tables} for folder in folders
+        {name: pd.read_excel(folder / f"{name}.xlsx", engine="openpyxl") for name in tables} for folder in folders
     )
     assert [len(train[name]) + len(holdout[name]) for name in tables] == [60, 200, 500, 8]
     assert len(holdout["patients"]) == 20
