@@ -37,9 +37,7 @@ _STATUS = {"passed": "ok", "failed": "FAILED", "not_checked": "NOT CHECKED", "wa
 @options.revoked
 @click.option("--after", type=options.BUNDLE, help="An earlier bundle whose ledger this one must extend.")
 @click.option("--head", metavar="HASH", help="A ledger head, noted earlier, that this ledger must pass through.")
-@click.option(
-    "--release", type=options.BUNDLE, metavar="PATH", help="A file or folder that must be the audited release."
-)
+@click.option("--release", type=options.TABLES, help="A file or folder that must be the audited release.")
 @options.as_json
 def verify(
     bundle: Path,
@@ -64,10 +62,6 @@ def verify(
     from auditbox.seal.disk import file_sha256
     from auditbox.seal.trust import Trust
 
-    if release and not release.exists():
-        raise InputError(f"--release: the file {release.name} does not exist.")
-    if release and not (release.is_file() or release.is_dir()):
-        raise InputError(f"--release: {release.name} is not a plain file or a folder.")
     if head is not None and not re.fullmatch("[0-9a-fA-F]{64}", head):
         raise InputError("--head is the 64 hexadecimal digits that `log` and `verify` print.")
     verification = verifier.verify(

@@ -11,17 +11,15 @@ Each question is answered separately, and one that could not be asked never coun
 7. on request, that it extends an earlier bundle or a noted head, and that a file is the audited release
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
 from auditbox.errors import NotVerified
-from auditbox.evidence.judgement import Assessment
 from auditbox.evidence.ledger import Withheld
 from auditbox.evidence.sealed import Review, stamp_of
 from auditbox.evidence.versions import Synopsis
-from auditbox.judging import rulesets
 from auditbox.seal.agreement import has_unknown_built_in, require_agreement, require_same_decision
 from auditbox.seal.bundle import EVIDENCE, REPORT, Bundle, Contents, open_bundle
 from auditbox.seal.ledger import LEDGER
@@ -139,11 +137,6 @@ def _verdict(bundle: Bundle) -> Answer:
     if has_unknown_built_in(evidence):
         return "warning", f"{follows} That is a built-in policy's id, but no version of it that this auditbox knows."
     return "passed", follows
-
-
-def differences(expected: Assessment, got: Assessment) -> Iterator[str]:
-    parts = {"verdict", "regime", "holdout", "findings", "notices"}
-    return rulesets.differences(expected.model_dump(include=parts), got.model_dump(include=parts))
 
 
 def _approvals(bundle: Bundle, trust: Trust | None) -> Answer:

@@ -43,7 +43,7 @@ def test_a_revoked_keys_bundles_fail_and_it_never_signs_again(office, bundle, tm
     assert office("key", "revoke", "SHA256:mistyped").exit_code == 2
     assert office("key", "revoke", office.key.signer.fingerprint).exit_code == 0
     assert office.verify(bundle).exit_code == 12
-    assert office.verify(bundle, "--signers", earlier, "--revoked", office.folder / "revoked_keys").exit_code == 12
+    assert auditbox("verify", bundle, "--signers", earlier, "--revoked", office.folder / "revoked_keys").exit_code == 12
     with pytest.raises(InputError, match="revoked"):
         office.seal(tmp_path / "never")
     assert office("key", "trust", earlier).exit_code == 2

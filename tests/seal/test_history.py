@@ -9,6 +9,7 @@ from auditbox.evidence.sealed import months_after
 from auditbox.judging import load_policy, parse_policy
 from auditbox.seal.countersign import enter_witnesses
 from auditbox.seal.sealing import start_run
+from tests.cli.office import auditbox
 from tests.data.test_sketch import PEOPLE, sketch_of
 
 
@@ -31,7 +32,7 @@ def test_provenance_rises_from_a_bare_file_to_a_witnessed_receipt(office, collea
     office("key", "trust", colleague.signers)
     assert enter_witnesses(office.workspace, office.run_of(), []) == []
     assert provenance(office, tmp_path / "f") == "witnessed"
-    assert office.verify(tmp_path / "f", "--signers", before).exit_code == 12
+    assert auditbox("verify", tmp_path / "f", "--signers", before).exit_code == 12
 
     office("key", "revoke", colleague.key.signer.fingerprint)
     assert provenance(office, tmp_path / "g") == "recorded"

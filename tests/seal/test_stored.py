@@ -1,5 +1,6 @@
 """What each released version wrote, which this one must still open."""
 
+import gzip
 import json
 import shutil
 import subprocess
@@ -155,3 +156,14 @@ def test_reproducing_an_old_bundle_names_the_version_that_it_needs():
     files += ["--synthetic", FIRST / "release.csv.gz"]
     result = auditbox("reproduce", FIRST / "within-limits", "--workspace", FIRST / "workspace", *files)
     assert (result.exit_code, "install auditbox 0.1.0" in result.stderr) == (2, True)
+
+
+def test_dropping_rows_and_a_column_does_not_reset_the_attempts_of_an_old_workspace(tmp_path):
+    workspace = shutil.copytree(FIRST / "workspace", tmp_path / "W")
+    rows = gzip.decompress((FIRST / "train.csv.gz").read_bytes()).splitlines()
+    (tmp_path / "fewer.csv").write_bytes(b"".join(row.partition(b",")[2] + b"\n" for row in rows[:-9]))
+    for number, train in enumerate((FIRST / "train.csv.gz", tmp_path / "fewer.csv"), 3):
+        out = tmp_path / str(number)
+        auditbox("run", "--workspace", workspace, "--train", train, "--synthetic", train, "--out", out)
+        assert evidence_of(out)["attempt"]["number"] == number
+    assert auditbox("verify", out, *signers_of(FIRST.parent), "--after", FIRST / "within-limits").exit_code == 0
