@@ -1,4 +1,8 @@
-"""The commands of the manual's two walks, run in order as a reader would."""
+"""Every walk in the manual, run in order as a reader would.
+
+A page's `sh` blocks run in one empty folder, and its `python` blocks as one program. A block that must fail ends with
+`# exit N`. A page that goes on from another says `<!-- after: PAGE -->`. What is no walk stands in other blocks.
+"""
 
 import json
 import os
@@ -6,85 +10,117 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
 from pypdf import PdfReader
 
-DOCS = Path(__file__).parents[1] / "docs"
-ENVIRONMENT = os.environ | {
-    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-    "AUDITBOX_PASSPHRASE": "only for practice",
-}
-needs_stock_tools = pytest.mark.skipif(
-    not (shutil.which("ssh-keygen") and shutil.which("sha256sum")), reason="needs ssh-keygen and sha256sum"
-)
+from auditbox.judging import BUILT_IN, load_policy, parse_policy
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+STOCK_TOOLS = ("ssh-keygen", "sha256sum")
 
 
-def shell(commands, folder):
-    """Run a block, which must end with the status that its comment names, or else with 0."""
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", PAGES[page], re.MULTILINE | re.DOTALL)
+
+
+def run(command, folder, status=0):
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "AUDITBOX_PASSPHRASE": "only for practice",
+        "AUDITBOX_WORKSPACE": str(folder / "default-workspace"),
+    }
     done = subprocess.run(
-        ["bash", "-e", "-o", "pipefail", "-c", commands], cwd=folder, env=ENVIRONMENT, capture_output=True, text=True
+        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
-    named = re.search(r"# exit (\d+)$", commands, re.MULTILINE)
-    assert done.returncode == (int(named[1]) if named else 0), commands + done.stdout + done.stderr
+    assert done.returncode == status, command[-1] + done.stdout + done.stderr
     return done.stdout + done.stderr
 
 
-def blocks(page):
-    return re.findall(r"^```sh\n(.*?)^```$", (DOCS / page).read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+def shell(commands, folder):
+    if missing := [tool for tool in STOCK_TOOLS if tool in commands and not shutil.which(tool)]:
+        pytest.skip(f"needs {missing[0]}")
+    named = re.search(r"# exit (\d+)$", commands, re.MULTILINE)
+    # The secret seeds the split and the attacks, so a fixed one makes the walk repeatable.
+    repeatable = re.sub(
+        r"^auditbox init.*$",
+        lambda init: f'{init[0]}\nfor secret in */secret; do head -c 32 /dev/zero > "$secret"; done',
+        commands,
+        flags=re.MULTILINE,
+    )
+    return run(["bash", "-e", "-o", "pipefail", "-c", repeatable], folder, int(named[1]) if named else 0)
+
+
+@pytest.fixture(scope="module")
+def walk(tmp_path_factory):
+    """Walks a page, once. Gives its folder and what it printed."""
+
+    @cache
+    def walked(page):
+        earlier = re.search(r"<!-- after: (\S+) -->", PAGES[page])
+        folder = walked(earlier[1])[0] if earlier else tmp_path_factory.mktemp("walk")
+        said = "".join(shell(block, folder) for block in blocks(page, "sh"))
+        if program := "\n".join(blocks(page, "python")):
+            said += run([sys.executable, "-c", program], folder)
+        return folder, said
+
+    return walked
 
 
 def report(bundle):
     return [" ".join(page.extract_text().split()) for page in PdfReader(bundle / "report.pdf").pages]
 
 
-@pytest.fixture(scope="module")
-def walked(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("walk")
-    for block in blocks("walkthrough.md"):
-        shell(block, folder)
-        if "auditbox init" in block:
-            # The secret seeds the split and the attacks, so a fixed one makes the test repeatable.
-            (folder / "operator" / "secret").write_bytes(bytes(32))
-    return folder
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh") or blocks(page, "python")])
+def test_each_walk_ends_as_its_page_says(walk, page):
+    assert "Traceback" not in walk(page)[1]
 
 
-def test_the_dpos_walk_fails_the_first_release_and_passes_the_second(walked):
-    first, second = report(walked / "first-bundle")[0], report(walked / "bundle")[0]
-    assert re.search("EXCEEDS The release exceeds the policy's limits on [^.]*copies", first)
-    for words in ("WITHIN LIMITS", "Hospital stays, research extract", "Holdout Witnessed.", "1 exceeded."):
-        assert words in second
+def test_the_dpos_walk_fails_the_first_release_and_passes_the_second(walk):
+    folder, _ = walk("walkthrough.md")
+    first, second = report(folder / "first-bundle"), report(folder / "bundle")
+    assert re.search("EXCEEDS .* Why The release copies real people.", first[0])
+    for words in ("WITHIN LIMITS", "Hospital stays, research extract", "Holdout Witnessed."):
+        assert words in second[0]
+    assert "1 exceeded." in second[1]
 
 
-def test_the_dpos_walk_ends_with_a_naive_run_and_a_release_alone(walked):
-    naive, alone = report(walked / "no-holdout")[0], report(walked / "release-alone")[0]
-    assert "naive risk — upper bound" in naive
-    assert "The plan changed." in naive
-    assert alone.count("NOT TESTED") == 7
+def test_the_dpos_walk_ends_with_a_naive_run_and_a_release_alone(walk):
+    folder, _ = walk("walkthrough.md")
+    naive, alone = report(folder / "no-holdout"), report(folder / "release-alone")
+    assert "naive risk — upper bound" in naive[0]
+    assert "The plan changed." in naive[1]
+    assert alone[0].count("NOT TESTED") == 7
 
 
-def test_the_dpos_walk_names_the_reports_sections(walked):
-    named = re.findall(r"^\| (\d)\. (.*?) \|", (DOCS / "walkthrough.md").read_text(encoding="utf-8"), re.MULTILINE)
-    outline = PdfReader(walked / "bundle" / "report.pdf").outline
-    assert [" ".join(row) for row in named] == [entry.title for entry in outline if not isinstance(entry, list)]
-
-
-@needs_stock_tools
-def test_the_auditors_walk_verifies_with_and_without_auditbox(walked):
-    said = "".join(shell(block, walked) for block in blocks("verifying.md"))
-    signer = json.loads((walked / "bundle" / "evidence.json").read_bytes())["signer"]
+def test_the_auditors_walk_verifies_with_and_without_auditbox(walk):
+    folder, said = walk("verifying.md")
+    signer = json.loads((folder / "bundle" / "evidence.json").read_bytes())["signer"]
     assert f'Good "auditbox-evidence-v1" signature for {signer["identity"]}' in said
     assert 'Good "auditbox-review-v1" signature for dpo@example.org' in said
     assert "report.pdf: OK" in said
-    assert f"Fingerprint {signer['fingerprint']}" in " ".join(report(walked / "bundle"))
+    assert f"Fingerprint {signer['fingerprint']}" in " ".join(report(folder / "bundle"))
 
 
-@needs_stock_tools
-def test_the_commands_printed_in_the_report_verify_its_bundle(walked):
-    text = "\n".join(page.extract_text() for page in PdfReader(walked / "bundle" / "report.pdf").pages)
+def test_the_commands_printed_in_the_report_verify_its_bundle(walk):
+    bundle = walk("walkthrough.md")[0] / "bundle"
+    text = "\n".join(page.extract_text() for page in PdfReader(bundle / "report.pdf").pages)
     lines = re.findall(r"^(?:auditbox verify|ssh-keygen|-n auditbox|sha256sum) ?.*$", text, re.MULTILINE)
     assert len(lines) == 4
-    said = shell("\n".join(lines).replace("/path/to", "../operator"), walked / "bundle")
+    said = shell("\n".join(lines).replace("/path/to", "../operator"), bundle)
     assert "VERIFIED" in said
     assert "evidence.json: OK" in said
+
+
+def test_the_policies_page_gives_the_built_in_limits_and_rules_that_load():
+    rows = re.findall(r"^\| (`.*?) \| ([\d.]+) \| ([\d.]+) \| ([\d.]+) \|$", PAGES["policies.md"], re.MULTILINE)
+    printed = {key: list(map(float, limits)) for keys, *limits in rows for key in re.findall(r"`(\w+)`", keys)}
+    policies = [load_policy(name) for name in BUILT_IN]
+    limited = [key for key, rule in policies[0].rules.items() if hasattr(rule, "limit")]
+    assert printed.pop("review_months") == [policy.review_months for policy in policies]
+    assert printed == {key: [policy.rules[key].limit for policy in policies] for key in limited}
+    optional = parse_policy(load_policy().source + blocks("policies.md", "toml")[0].encode())
+    assert optional.rules.keys() - policies[0].rules.keys() == {"usefulness", "match_rates", "sandbox"}

@@ -52,10 +52,10 @@ def show_result(evidence: Evidence) -> None:
 
 def _figures(finding: Finding) -> list[str]:
     from auditbox.words.brief import as_people
-    from auditbox.words.numbers import limit_figure
+    from auditbox.words.numbers import limit_figure, with_span
 
     if finding.risk and finding.limit is not None:
-        return [risk_of(finding), limit_figure(finding.limit), finding.label]
+        return [with_span(finding.risk, finding.limit), limit_figure(finding.limit), finding.label]
     if counted := as_people(finding):
         return [counted.amount, "", finding.label]
     return ["" if finding.outcome == "not_applicable" else finding.label]
@@ -66,12 +66,6 @@ def _labelled(label: str, passages: Iterable[str | None]) -> None:
     width = max(40, min(110, shutil.get_terminal_size().columns) - _MARGIN - 1) if sys.stdout.isatty() else sys.maxsize
     lines = [line for text in passages if text for line in textwrap.wrap(text, width, break_on_hyphens=False)]
     say(*(f"  {'' if at else label + ':':<{_MARGIN - 2}}{line}" for at, line in enumerate(lines)))
-
-
-def risk_of(finding: Finding) -> str:
-    from auditbox.words.numbers import with_span
-
-    return with_span(finding.risk, finding.limit) if finding.risk else ""
 
 
 def attempt_of(evidence: Envelope) -> str:

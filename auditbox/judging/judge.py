@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from auditbox.evidence.base import FindingName, Provenance
+from auditbox.evidence.base import FindingName
 from auditbox.evidence.declaration import Declaration
 from auditbox.evidence.judgement import Assessment, Circumstances, Finding, Findings, PolicyUsed
 from auditbox.evidence.measurements import Measurements
@@ -13,14 +13,8 @@ from auditbox.words import notices, verdicts
 
 
 def judge(
-    measurements: Measurements,
-    declared: Declaration,
-    circumstances: Circumstances | Provenance,
-    policy: Policy,
-    sandbox_layers: tuple[str, ...] | None = None,
+    measurements: Measurements, declared: Declaration, circumstances: Circumstances, policy: Policy
 ) -> Assessment:
-    if isinstance(circumstances, str):
-        circumstances = Circumstances(claimed=circumstances, sandbox_layers=sandbox_layers)
     decided = decide(Case(measurements, declared, circumstances, policy))
     causes = causes_of(decided)
     remedies = {name: cause.remedy for cause in causes for name in cause.explains}
