@@ -36,12 +36,13 @@ def _is_listed(field: Field) -> bool:
 
 
 def file_read(file: File, people: Codes | None = None) -> FileRead:
+    name = file.table.origin.settings.name
     return FileRead(
         format=file.table.format,
         rows=file.table.rows,
         columns=len(file.table.columns),
         people=None if people is None else int(np.count_nonzero(np.bincount(people))),
-        notes=file.table.notes,
+        notes=(*file.table.notes, *([f"the table {name!r}"] if name else [])),
     )
 
 

@@ -27,6 +27,10 @@ from auditbox.evidence.plan import Plan
 
 Progress = Callable[[str, float], None]
 """Takes the stage's name and the share of loading that is done."""
+Done = Callable[[float], None]
+
+_READING = 0.7
+"""About the share of loading that reading a large CSV file takes."""
 
 
 def load(
@@ -43,18 +47,32 @@ def load(
     if train is None and (holdout is not None or also_released):
         given = "An earlier release" if holdout is None else "A holdout"
         raise InputError(f"{given} is of no use without the training file; give both.")
-    progress("Reading", 0.0)
-    files = read_files({"train": train, "holdout": holdout, "release": synthetic}, plan, scratch)
+    sources: dict[Part, Source | None] = {"train": train, "holdout": holdout, "release": synthetic}
+    files = read_files(sources, plan, scratch, lambda done: progress("Reading", _READING * done))
     earlier = [read_files({"release": source}, plan, scratch)["release"] for source in also_released]
-    progress("Reading", 0.5)
-    return study_of(files, plan, earlier=earlier)
+    return study_of(
+        files,
+        plan,
+        earlier=earlier,
+        progress=lambda done: progress("Lining up columns", _READING + (1 - _READING) * done),
+    )
 
 
-def read_files(sources: Mapping[Part, "Source | None"], plan: Plan, scratch: Path | None) -> dict[Part, File]:
-    def read(part: Part) -> File:
-        return File(formats.read(given[part], formats.origin_of(given[part], part, plan, scratch)))
-
+def read_files(
+    sources: Mapping[Part, "Source | None"], plan: Plan, scratch: Path | None, progress: Done = lambda done: None
+) -> dict[Part, File]:
     given = {part: source for part, source in sources.items() if source is not None}
+    shares = dict.fromkeys(given, 0.0)
+
+    def report(part: Part, done: float) -> None:
+        shares[part] = done
+        progress(sum(shares.values()) / len(shares))
+
+    def read(part: Part) -> File:
+        origin = formats.origin_of(given[part], part, plan, scratch, partial(report, part))
+        return File(formats.read(given[part], origin))
+
+    progress(0.0)
     return dict(zip(given, each(read, given), strict=True))
 
 
@@ -66,6 +84,7 @@ def study_of(
     people: Mapping[Part, Codes] | None = None,
     check_plan: bool = True,
     name: str | None = None,
+    progress: Done = lambda done: None,
 ) -> Study:
     """One table's study. The files are not changed, so they can serve again with another release.
 
@@ -74,6 +93,7 @@ def study_of(
     have nothing to compare.
     """
     fields = typed_fields(files, plan, check_plan=check_plan and "train" in files, table=name)
+    progress(0.2)
     contents = dict(zip(files, each(partial(contents_of, fields), files), strict=True))
     fingerprints: dict[str, str] = dict(zip(files, each(digest_of, contents.values()), strict=True))
     sketches = (sketch(contents["train"]),) if "train" in files else ()
@@ -87,6 +107,7 @@ def study_of(
             f"{files['holdout'].table.origin.name} holds the same rows as the training file, so one file was given "
             "twice; the holdout must be real people whom the generator never saw."
         )
+    progress(0.4)
     releases = [_reconciled(files, fields, plan)]
     if name is None:
         _check_something_is_attacked(files["release"], releases[0])
@@ -95,11 +116,13 @@ def study_of(
         fields = typed_fields(theirs, plan, check_plan=False, table=name)
         fingerprints[f"also_released_{number}"] = fingerprint(fields, "release")
         releases.append(_reconciled(theirs, fields, plan))
+    progress(0.6)
     rows = [file.table.rows for file in (files["release"], *earlier)]
     people = people or _people(files, releases, rows)
     together = (_coded(joined(releases, rows), people, name),) if earlier else ()
     people = {**people, "release": people["release"][: rows[0]]}
     table = _coded(releases[0], people, name, files["release"])
+    progress(1.0)
     intake = intake_of(files, releases[0], people).model_copy(update={"also_released": tuple(map(file_read, earlier))})
     return Study((table,), intake, fingerprints, together, sketches)
 
@@ -122,7 +145,7 @@ def _reconciled(files: Mapping[Part, File], fields: Sequence[Field], plan: Plan)
     fields = reconcile(fields, partial(_set_values, plan=plan))
     needed = [field for field in fields if field.role == "person" or field.status == "attacked"]
     for part, file in files.items():
-        lacking = [repr(field.header) for field in needed if part not in field.cells]
+        lacking = [repr(field.said) for field in needed if part not in field.cells]
         if lacking and part != "release":
             raise InputError(
                 f"{file.table.origin.name} lacks the column{'s' * (len(lacking) > 1)} {', '.join(lacking)}; "

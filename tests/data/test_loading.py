@@ -1,6 +1,8 @@
 import tomllib
 
 import numpy as np
+import pandas as pd
+import pyreadstat
 import pytest
 
 from auditbox.data import load
@@ -135,7 +137,7 @@ def test_wide_tables_and_large_dictionaries_load(bench):
 def test_a_fingerprint_depends_on_the_file_alone(bench, people):
     expected = bench.load(people).fingerprints["train"]
     generalised = people | {"age": [f"{age // 10}0-{age // 10}9" for age in people["age"]]}
-    plan = {"town": {"role": "person", "alias": "T"}, "income": {"type": "category", "missing": [0]}}
+    plan = {"postcode": {"role": "person", "alias": "P"}, "income": {"type": "category", "missing": [0]}}
     assert bench.load(people, generalised, bench.people(50, 2), columns=plan).fingerprints["train"] == expected
     assert bench.load({name: values[::-1] for name, values in people.items()}).fingerprints["train"] == expected
 
@@ -178,3 +180,32 @@ def test_many_rows_that_name_nobody_are_refused_and_a_few_are_noted(bench, peopl
     with pytest.raises(InputError, match="'who' names the person, but is empty in 200 of 300 rows"):
         load(200)
     assert "2 of the real rows name nobody, and each counts as a person" in bench.read(load(2), "who").notes
+
+
+def test_progress_runs_from_reading_to_the_end(bench, people):
+    steps = []
+    load(train=bench.save(people), synthetic=bench.save(people), plan=Plan(), progress=lambda *step: steps.append(step))
+    assert (steps[0], steps[-1]) == (("Reading", 0), ("Lining up columns", 1))
+
+
+@pytest.mark.parametrize("declared", [True, False])
+@pytest.mark.parametrize("kept", [True, False])
+def test_missing_codes_are_missing_whether_the_release_keeps_or_blanks_them(bench, people, tmp_path, declared, kept):
+    answers = np.random.default_rng(0).choice([1.0, 2, 3, 4, 8, 9], 300)
+    train = pd.DataFrame({"age": people["age"], "answer": answers})
+    pyreadstat.write_sav(train, tmp_path / "train.sav", missing_ranges={"answer": [8, 9]} if declared else None)
+    release = train if kept else train.assign(answer=np.where(answers > 7, np.nan, answers))
+    assert bench.is_copy(bench.load(tmp_path / "train.sav", release))
+
+
+def test_gaps_that_the_release_filled_with_the_mean_are_still_gaps(bench, people):
+    assert bench.is_copy(bench.load(people, people | {"Größe (cm)": [cm or 170.123 for cm in people["Größe (cm)"]]}))
+
+
+def test_a_header_that_is_one_persons_label_is_not_printed(bench, people):
+    flags = {f"disease_{name}": [int(row in rows) for row in range(300)] for name, rows in ONE_HOT.items()}
+    loaded = bench.load(people | flags, columns={"disease_kuru": {"role": "sensitive"}})
+    assert "kuru" not in loaded.intake.model_dump_json() + str([column.name for column in loaded.tables[0].columns])
+
+
+ONE_HOT = {"gout": range(1, 200), "flu": range(200, 300), "kuru": [0]}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from auditbox.data.reconcile import made_up, ranges, recoding, shifts
+from auditbox.data.reconcile.gaps import settle_gaps
 from auditbox.data.reconcile.holdout import settle_holdout
 from auditbox.data.reconcile.moves import undo_moves
 from auditbox.data.reconcile.renaming import renamed_pairs
@@ -74,6 +75,7 @@ def _settle_alone(field: Field) -> bool:
     if field.kind == "date":
         shifts.undo_zone_of_days(field)
     settle_holdout(field)
+    settle_gaps(field)
     coarse = False
     if _has_numbers(field):
         coarse = ranges.apply_bands(field)
@@ -111,7 +113,7 @@ def _settle_the_rest(fields: Sequence[Field]) -> None:
                 field.note("it follows from the release's attacked columns")
             elif made_up.owes_nothing(field, fields):
                 field.status = "made_up"
-                field.note("made up: it numbers the rows, or goes with no other column")
+                field.note("made up: it numbers the rows, or is drawn without regard to them")
     for field in fields:
         if field.is_split:
             field.status = status_of_whole(field, [part for part in fields if part.whole is field])

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from auditbox.data.cells import Cells
+from auditbox.data.model import Floats
 from auditbox.data.reconcile import recoding, rounding
 from auditbox.data.reconcile.ranges import in_named_bands
 from auditbox.data.reconcile.spread import nearest
@@ -18,6 +19,8 @@ from auditbox.data.values.fields import Field
 
 _NOTICEABLE = 0.01
 """The share of the holdout's rows, beyond what sampling explains, that must have values which no member has."""
+_COMMON = 5
+"""Moving the holdout onto a value that few members have would make their rare values look like leaks."""
 
 
 def settle_holdout(field: Field) -> None:
@@ -47,8 +50,17 @@ def _treated_numbers(field: Field, train: Cells, holdout: Cells) -> Cells:
 
 def _roundings(holdout: Cells, train: Cells, dated: bool) -> Iterator[rounding.Found]:
     yield from rounding.roundings(holdout, train, dated, 1 - _NOTICEABLE)
-    if np.count_nonzero(train.number_counts == 1) < 0.05 * train.filled:
+    if holdout.distinct < 2 * train.distinct:
+        return
+    if train.number_counts.min() >= _COMMON:
         yield "rounded", partial(nearest, train.numbers)
+    for digits in (1, 2, 3):
+        if np.array_equal(_significant(train.numbers, digits), train.numbers):
+            yield "rounded", partial(_significant, digits=digits)
+
+
+def _significant(values: Floats, digits: int) -> Floats:
+    return np.array([float(f"{value:.{digits}g}") for value in values.tolist()])
 
 
 def _capped(train: Cells, holdout: Cells) -> Cells:
@@ -59,7 +71,15 @@ def _capped(train: Cells, holdout: Cells) -> Cells:
         ours = train.number_counts[end] / train.filled
         theirs = (past + holdout.number_counts[holdout.numbers == train.numbers[end]].sum()) / holdout.filled
         error = (ours * (1 / train.filled + 1 / holdout.filled)) ** 0.5
-        if past >= max(10, _NOTICEABLE * holdout.filled / 2) and abs(ours - theirs) < 3 * error and ours < 0.25:
+        # One person with many rows makes a pile too, so it must tower over its neighbours, and stand for many values.
+        beside = train.number_counts[1:11] if end == 0 else train.number_counts[-11:-1]
+        piled = train.number_counts[end] > 2 * beside.max() and beyond.sum() >= _COMMON
+        if (
+            piled
+            and past >= max(10, _NOTICEABLE * holdout.filled / 2)
+            and abs(ours - theirs) < 3 * error
+            and ours < 0.25
+        ):
             ends[end] = train.numbers[end]
     return holdout.rewritten(numbers=holdout.numbers.clip(ends[0], ends[1])) if np.isfinite(ends).any() else holdout
 
@@ -69,6 +89,8 @@ def _treated_labels(field: Field, train: Cells, holdout: Cells) -> Cells:
         return holdout
     mismatch = recoding.Mismatch(replace(field, cells={"train": holdout, "release": train}))
     for labels in (in_named_bands(mismatch.lost, mismatch.new), *recoding.coarsenings(mismatch)):
-        if mismatch.noticeable and mismatch.explained_by(labels):
+        # Labels that each file lacks by chance do not pair off, however many rows a person gives them.
+        pairs_off = len(labels) >= 0.9 * len(mismatch.lost) and len(set(labels.values())) >= 0.8 * len(mismatch.new)
+        if pairs_off and mismatch.noticeable and mismatch.explained_by(labels):
             return holdout.relabelled(labels)
     return holdout

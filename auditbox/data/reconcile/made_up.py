@@ -15,7 +15,6 @@ from auditbox.data.cells import Cells
 from auditbox.data.model import Floats
 from auditbox.data.reconcile import pairing
 from auditbox.data.reconcile.dependence import DEPENDENT, binned, dependence, equal_pairs, some_rows
-from auditbox.data.reconcile.renaming import resembles
 from auditbox.data.reconcile.spread import step_of
 from auditbox.data.values.coding import Coded
 from auditbox.data.values.fields import Field
@@ -24,6 +23,8 @@ from auditbox.data.values.tuples import pattern_of
 _LEAST_ROWS = 50
 """In a shorter release, finding no dependence shows nothing."""
 _MOST_TERMS = 40
+_UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
+"""Version 4, which is drawn at random."""
 
 
 def has_own_labels(field: Field) -> bool:
@@ -62,20 +63,16 @@ def is_invented(field: Field, fields: Sequence[Field], context: Sequence[Coded])
 
 
 def owes_nothing(field: Field, fields: Sequence[Field]) -> bool:
-    """For a column that only the release has values in."""
+    """For a column that only the release has values in.
+
+    One that the training file lacks could hold anything, so it must be a row number or a UUID.
+    """
     release = field.cells["release"]
     if is_serial(release):
         return True
-    unreleased = [
-        f for f in fields if f.status == "not_released" and f.role not in ("identifier", "person", "free-text")
-    ]
-    if field.role not in ("identifier", "free-text") and any(f.first.distinct > 1 for f in unreleased):
-        return False  # it may be one of those in a disguise that was not seen through
-    if any(resembles(field, other) for other in fields if other.status == "attacked"):
-        return False  # it may be the real column, left in beside the generated one
-    rows = some_rows(len(release.codes))
-    trained = [f.first for f in fields if "train" in f.cells and len(f.first.codes) == len(release.codes)]
-    return _stands_alone(field, fields) and dependence(release, rows, (binned(c, rows) for c in trained)) <= DEPENDENT
+    counts = not release.words and len(release.numbers) == release.filled > np.ptp(release.numbers) - 1
+    drawn = not len(release.numbers) and all(map(_UUID.fullmatch, release.words))
+    return bool(field.real or drawn or (counts and field.role == "identifier")) and _stands_alone(field, fields)
 
 
 def _stands_alone(field: Field, fields: Sequence[Field]) -> bool:

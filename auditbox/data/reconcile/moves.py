@@ -40,9 +40,10 @@ def undo_moves(fields: Sequence[Field], context: Callable[[Sequence[Field]], lis
     steady = context([*dates, *found]) if dates or found else []
     keys = _keys(steady) if dates else []
     moved = each(lambda field: _moved(field, [*_gaps(field, dates), *keys]), dates)
-    _take(found | dict(zip(dates, moved, strict=True)), steady)
-    _take({field: _rounded(field) for field in dates}, steady)
-    _take({field: _shortened(field) for field in fields if not field.originals}, steady)
+    changed = _take(found, steady)
+    _take(dict(zip(dates, moved, strict=True)), steady)
+    changed += _take({field: _rounded(field) for field in dates}, steady)
+    _take({field: _shortened(field) for field in fields if field not in changed}, steady)
 
 
 def _rounded(field: Field) -> list[Way]:
@@ -70,8 +71,12 @@ def _moved(field: Field, keys: Sequence[Hashes]) -> list[Way]:
     return [] if unmoved else [Way("moved in the release, or in another time zone; it was moved back", back)]
 
 
-def _take(found: Mapping[Field, Sequence[Way]], steady: Sequence[Coded]) -> None:
-    """Each column's first way, unless rows that may be one person's clearly agree more under another, or under none."""
+def _take(found: Mapping[Field, Sequence[Way]], steady: Sequence[Coded]) -> list[Field]:
+    """Each column's first way, unless rows that may be one person's clearly agree more under another, or under none.
+
+    Returns the columns that were changed.
+    """
+    changed = []
     partners: list[tuple[Rows, Rows]] | None = None
     for field, ways in found.items():
         if not ways:
@@ -82,6 +87,8 @@ def _take(found: Mapping[Field, Sequence[Way]], steady: Sequence[Coded]) -> None
             if any(_clearly_more(_agreeing(field, rival, *rows), _agreeing(field, way, *rows)) for rows in partners):
                 way = rival
         _apply(field, way)
+        changed += [field] * bool(way.note)
+    return changed
 
 
 def _apply(field: Field, way: Way) -> None:

@@ -197,7 +197,7 @@ def place_words(field: Field) -> None:
             places[word] = band.high - nudge if np.isinf(band.low) else band.low + nudge
 
     def placed(cells: Cells) -> Cells:
-        return cells.rewritten(parsed=np.array([places[word] for word in cells.words]))
+        return cells.rewritten(parsed=np.array([places.get(word, np.nan) for word in cells.words]))
 
     for part, cells in list(field.cells.items()):
         if cells.words:

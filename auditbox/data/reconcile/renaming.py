@@ -12,7 +12,7 @@ import numpy as np
 from auditbox.data.cells import Cells, skeleton
 from auditbox.data.model import MISSING, Floats
 from auditbox.data.reconcile import pairing
-from auditbox.data.reconcile.dependence import some_rows
+from auditbox.data.reconcile.dependence import equal_pairs, some_rows
 from auditbox.data.reconcile.spread import Spread
 from auditbox.data.values.fields import Field
 
@@ -41,6 +41,12 @@ class _Side:
         quantiles = self.spread.quantiles(np.linspace(0.005, 0.995, 100))
         scale = 1 / (quantiles.std() or 1)
         return self.spread.moved(scale, -quantiles.mean() * scale)
+
+    @cached_property
+    def ties(self) -> float:
+        """The chance that two rows have one value, never quite 0."""
+        equal, pairs = equal_pairs(self.cells)
+        return (equal + 3) / (pairs + 3)
 
     @cached_property
     def labels(self) -> dict[str, int]:
@@ -84,23 +90,21 @@ def renamed_pairs(fields: Sequence[Field]) -> list[tuple[Field, Field]]:
     return pairs
 
 
-def resembles(released: Field, real: Field) -> bool:
-    """Whether a column that only the release has could be this real one."""
-    ours = real.originals.get("train", real.first)
-    return ours.distinct > 1 and _cost(_Side(real, ours), _Side(released, released.cells["release"])) < _NO_PAIR
-
-
 def _cost(real: _Side, release: _Side) -> float:
     """The chi-square between the two distributions."""
+    if (real.field.kind == "date") != (release.field.kind == "date"):
+        return _NO_PAIR
     if real.numeric and release.numeric:
-        ways = [_in_bins(real.spread, release.spread), _in_bins(real.standard, release.standard)]
+        ways = [_in_bins(real.spread, release.spread)]
+        if abs(np.log(real.ties / release.ties)) < 1:  # many things are bell-shaped, but other units keep the ties too
+            ways.append(_in_bins(real.standard, release.standard))
     elif (real.numeric and real.cells.distinct > 100) or (release.numeric and release.cells.distinct > 100):
         return _NO_PAIR
     else:
         ways = [_by_label(real.labels, release.labels), _by_frequency(real.cells, release.cells)]
     rows = 1 / (1 / real.rows + 1 / release.rows)
     costs = [_NO_PAIR]
-    for counts, most, extra in zip(ways, (_ALIKE, _ALIKE_IN_DISGUISE), (0, _DISGUISED), strict=True):
+    for counts, most, extra in zip(ways, (_ALIKE, _ALIKE_IN_DISGUISE), (0, _DISGUISED), strict=False):
         ours, theirs = (
             np.append(some, side.cells.counts[MISSING]) / side.rows
             for some, side in zip(counts, (real, release), strict=True)

@@ -65,6 +65,10 @@ def _steps(field: Field, labels: Sequence[str] | Floats) -> Floats | None:
     return np.array([np.nan, *(places.get(label, np.nan) for label in labels)])
 
 
+def too_many_nameless(blank: int, rows: int) -> bool:
+    return blank > max(2, _NAMELESS * rows)
+
+
 def code_people(field: Field | None, rows: Mapping[Part, int]) -> dict[Part, Codes]:
     """A number for each real person, counted from 0. A row that names nobody is a person of its own."""
     if field is None:
@@ -72,8 +76,8 @@ def code_people(field: Field | None, rows: Mapping[Part, int]) -> dict[Part, Cod
     else:
         people = {part: c - 1 for part, c in code(field, {part: field.cells[part] for part in rows}).codes.items()}
     for part, numbers in people.items():
-        blank = np.count_nonzero(numbers < 0)
-        if field and part != "release" and blank > max(2, _NAMELESS * len(numbers)):
+        blank = int(np.count_nonzero(numbers < 0))
+        if field and part != "release" and too_many_nameless(blank, len(numbers)):
             raise field.refusal(
                 part,
                 f"names the person, but is empty in {blank:,} of {len(numbers):,} rows, which may belong to the people "

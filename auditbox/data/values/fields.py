@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from auditbox.data.cells import Cells, skeleton
 from auditbox.data.formats.reading import Part
+from auditbox.data.guard import stand_ins
 from auditbox.data.model import Kind
 from auditbox.data.values.spelling import File, Reading
 from auditbox.errors import InputError
@@ -30,6 +31,8 @@ class Field:
     plan: ColumnPlan = field(default_factory=ColumnPlan)
     name: str = ""
     """As the evidence prints it."""
+    stand_in: str | None = None
+    """What to print for a header that may be somebody's value."""
     kind: Kind = "category"
     cells: dict[Part, Cells] = field(default_factory=dict)
     role: Role = "other"
@@ -55,6 +58,11 @@ class Field:
     """The cells that were last coded, and the result."""
 
     @property
+    def said(self) -> str:
+        """As messages name it."""
+        return self.stand_in or self.header
+
+    @property
     def real(self) -> list[Cells]:
         return [cells for part, cells in self.cells.items() if part != "release"]
 
@@ -78,7 +86,7 @@ class Field:
             self.notes.append(text)
 
     def refusal(self, part: Part, cause: str) -> InputError:
-        return InputError(f"{self.readings[part].file.table.origin.name}: the column {self.header!r} {cause}.")
+        return InputError(f"{self.readings[part].file.table.origin.name}: the column {self.said!r} {cause}.")
 
 
 def person_field(fields: Sequence[Field]) -> Field | None:
@@ -87,6 +95,7 @@ def person_field(fields: Sequence[Field]) -> Field | None:
 
 def align(files: Mapping[Part, File], plan: Plan, *, check_plan: bool = True) -> list[Field]:
     """The columns of all files, matched by name, in the order of the first file that has each."""
+    hidden = stand_ins(file.table for file in files.values())
     renamed = {name_key(c.release_name): name_key(name) for name, c in plan.columns.items() if c.release_name}
     fields: dict[str, Field] = {}
     for part, file in files.items():
@@ -96,7 +105,9 @@ def align(files: Mapping[Part, File], plan: Plan, *, check_plan: bool = True) ->
         for key, known in _paired(list(readings), list(fields)).items():
             reading = readings[key]
             header = reading.raw.header.strip() or key or "(index)"
-            fields.setdefault(known, Field(header, {})).readings[part] = reading
+            column = fields.setdefault(known, Field(header, {}))
+            column.readings[part] = reading
+            column.stand_in = column.stand_in or hidden.get(name_key(header))
     _apply(plan, list(fields.values()), check_plan)
     return list(fields.values())
 
@@ -136,7 +147,7 @@ def _paired(keys: list[str], known: list[str]) -> dict[str, str]:
 def _apply(plan: Plan, fields: Sequence[Field], check_plan: bool) -> None:
     by_header = {name_key(column.header): column for column in fields}
     for column in fields:
-        column.name = column.header
+        column.name = column.said
     names = [*plan.columns, *(name for side in plan.linkage or () for name in side)]
     if check_plan:
         idle = [name for name, column in plan.columns.items() if column == ColumnPlan()]
@@ -144,14 +155,14 @@ def _apply(plan: Plan, fields: Sequence[Field], check_plan: bool) -> None:
     for name in names:
         if found := by_header.get(name_key(name)):
             found.plan = plan.columns.get(plan.entry(name), ColumnPlan())
-            found.name = plan.shown(name)
+            found.name = found.plan.alias or found.stand_in or plan.shown(name)
     for name, uses in Counter(column.name for column in fields).items():
         if uses > 1:
             raise InputError(f"Two columns would both be shown as {name!r}; give each its own alias in the plan.")
 
 
 def check_names(names: Iterable[str], fields: Sequence[Field]) -> None:
-    headers = {name_key(column.header): column.header for column in fields}
+    headers = {name_key(column.header): column.said for column in fields}
     for name in names:
         if name_key(name) not in headers:
             close = difflib.get_close_matches(name_key(name), headers, n=1)

@@ -34,12 +34,17 @@ def _grammar(point: str, group: str) -> re.Pattern[str]:
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _PUNCTUATION = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 _PLAIN = re.compile(r"-?\d{1,15}(\.\d+)?", re.ASCII)
+_PLAIN_LINES = re.compile(r"(?:-?\d{1,15}+(?:\.\d++)?+(?:\n|\Z))++", re.ASCII)
+_NO_GROUP = re.compile(r"\.(?!\d{3}$)", re.MULTILINE)
+"""A point that cannot be one between thousands."""
 _UNIT = re.compile(r".*\d( ?%| [a-zμ°][a-zμ°/]*[23]?|kg|cm|mm|mg|ml|km)")
 _MAY_BE_NUMBER = re.compile(r"[-+($€£¥ .,]*\d[-+\d.,' e$€£¥)]*", re.ASCII)
 
 
 def number_spellings(words: Sequence[str]) -> list[Spelling]:
     """The readings of folded words that make numbers of the most of them. Several mean that they are ambiguous."""
+    if words and _PLAIN_LINES.fullmatch(text := "\n".join(words)) and ("." not in text or _NO_GROUP.search(text)):
+        return [Spelling(np.array(words, object).astype(float), "." if "." in text else None)]
     unit = _shared_unit(words)
     if unit:
         words = [word.removesuffix(unit) for word in words]

@@ -54,7 +54,10 @@ def _common_precision(numbers: list[Floats]) -> Callable[[Floats], Floats]:
         rounded = [np.unique(rounding(part)) for part in numbers]
         return sum(map(len, rounded)) - len(np.unique(np.concatenate(rounded)))
 
-    roundings = [rounding for part in numbers for rounding in _limits_of(part)]
+    limits = [dict(_limits_of(part)) for part in numbers]
+    # One that all files have been through changes nothing.
+    uneven = {name: way for own in limits for name, way in own.items() if not all(name in other for other in limits)}
+    roundings = list(uneven.values())
     return max([_unchanged, *roundings], key=meetings) if roundings else _unchanged
 
 
@@ -62,13 +65,13 @@ def _unchanged(values: Floats) -> Floats:
     return values
 
 
-def _limits_of(numbers: Floats) -> Iterator[Callable[[Floats], Floats]]:
+def _limits_of(numbers: Floats) -> Iterator[tuple[str, Callable[[Floats], Floats]]]:
     sample = numbers[:: max(1, len(numbers) // 200)]
     sample = sample[np.abs(sample) < 1e38]
     whole = sample % 1 == 0
     long = [value for value in sample.tolist() if float(f"{value:.6g}") != value and (value % 1 or abs(value) > 2**24)]
     if long and np.array_equal(np.where(whole, single(sample), _shortest_single(sample)), sample):
-        yield single
+        yield "32 bits", single
     decimals = next((d for d in range(13) if np.array_equal(np.round(sample, d), sample)), 0)
     if decimals >= 6:
-        yield lambda values: values.round(decimals)
+        yield f"{decimals} decimals", lambda values: values.round(decimals)

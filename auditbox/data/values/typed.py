@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from auditbox.data.cells import Cells, fold, number_text
+from auditbox.data.formats.raw import Declared
 from auditbox.data.formats.reading import Part
 from auditbox.data.model import Floats
 from auditbox.data.values import missing
@@ -23,10 +24,14 @@ _TRUTH = {word: float(value) for pair in _BOOLEANS for value, word in enumerate(
 def set_values(field: Field, missing_codes: Sequence[str | float] = ()) -> None:
     """Fills in `kind` and `cells`. Words that do not fit a number or date column stay among its cells."""
     declared = [code if isinstance(code, str) else number_text(float(code)) for code in missing_codes]
+    by_files = [reading.raw.declared for reading in field.readings.values() if reading.raw.declared]
     if field.plan.type == "code":
         field.cells = {part: missing.blanked(r.raw.cells.as_words(), declared) for part, r in field.readings.items()}
+        _blank_declared(field, by_files)
         return
-    dated = _parse(field, _with_full_years(_without(_with_value_labels(field.readings), declared)), declared)
+    words = [*declared, *(word for each in by_files for word in each.words)]
+    dated = _parse(field, _with_full_years(_without(_with_value_labels(field.readings), words)), declared)
+    _blank_declared(field, () if dated else by_files)
     if _set_booleans(field):
         return
     if field.plan.type == "category" or not (field.plan.type or _is_numeric(field.first)) or _pads_matter(field):
@@ -43,6 +48,15 @@ def set_values(field: Field, missing_codes: Sequence[str | float] = ()) -> None:
         if (code := missing.sentinel(cells, list(field.cells.values()))) is not None:
             field.cells[part] = missing.blanked(cells, (), [code])
             field.note(f"a number that only {PART_NAMES[part]} uses, where others have gaps, read as missing")
+
+
+def _blank_declared(field: Field, declarations: Sequence[Declared]) -> None:
+    """What one file declares to be missing is so in all of them: a generator that reads the codes writes them too."""
+    for declared in declarations:
+        for part, cells in list(field.cells.items()):
+            field.cells[part] = declared.blanked(cells)
+            if field.cells[part] is not cells:
+                field.note(f"codes in {PART_NAMES[part]} that another file declares as missing read as missing")
 
 
 def plain_values(reading: Reading, peers: Sequence[Reading]) -> Cells:
@@ -227,7 +241,8 @@ def _read_counts(field: Field, part: Part, known: Floats, tolerance: float) -> b
     best = spellings[int(np.argmin(misfits))]
     if min(misfits) > tolerance:
         ours, theirs = np.quantile(cells.numbers, points), np.quantile(known, points)
-        if part != "release" or not 0.8 * np.ptp(theirs) < np.ptp(ours) < 1.25 * np.ptp(theirs):
+        alike = len(known) >= 20 and 0.8 * np.ptp(theirs) < np.ptp(ours) < 1.25 * np.ptp(theirs)
+        if part != "release" or not alike:
             return False
         best = Spelling(cells.numbers + np.round(np.mean(theirs - ours)), note="dates as days from an unknown start")
     field.cells[part] = cells.rewritten(numbers=best.values)

@@ -1,6 +1,7 @@
 """Every released column is attacked, shown to owe nothing to the real data, excluded, or listed as untested."""
 
 import hashlib
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -108,7 +109,9 @@ def test_real_labels_among_made_up_ones_stay_a_tripwire(clinic):
     [
         (lambda rows, train: np.arange(2000)[::-1], "made_up"),
         (lambda rows, train: [f"row_{n}" for n in range(2000)][::-1], "made_up"),
-        (lambda rows, train: salted(rows.index.to_series()), "made_up"),
+        (lambda rows, train: [str(UUID(bytes=RANDOM.bytes(16), version=4)) for _ in range(2000)], "made_up"),
+        (lambda rows, train: salted(rows.index.to_series()), "untested"),
+        (lambda rows, train: RANDOM.normal(size=2000), "untested"),
         (lambda rows, train: np.where(rows.age > 64, "retired", "working"), "derived"),
         (lambda rows, train: (rows.weight / (rows.height / 100) ** 2).round(1), "derived"),
         (lambda rows, train: rows.age + RANDOM.integers(20, size=2000), "untested"),
@@ -156,6 +159,18 @@ def test_a_holdout_is_coarsened_as_the_training_file_was(clinic, name, coarsen):
 def test_a_holdout_from_another_segment_is_left_as_it_is(clinic):
     clinic.train = clinic.sample(5, 4000).query("age < 60 and ward != 'east'")
     assert not any("holdout" in note for note in clinic.notes(clinic.load(clinic.train)).values())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_holdout_of_people_with_many_rows_is_left_as_it_is(clinic, seed):
+    def visits(seed):
+        people = clinic.sample(seed, 150)
+        rng = np.random.default_rng(seed)
+        people["code"] = [f"e{number}"[: rng.integers(2, 5)] for number in rng.integers(100, 999, 150)]
+        return people.loc[people.index.repeat(rng.geometric(0.05, 150))]
+
+    clinic.train, clinic.holdout = visits(10 + seed), visits(20 + seed)
+    assert not any("treated likewise" in note for note in clinic.notes(clinic.load(visits(30 + seed))).values())
 
 
 def test_earlier_releases_are_joined_on_one_footing(clinic):
