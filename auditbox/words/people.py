@@ -30,6 +30,8 @@ PHRASES: dict[str, str | Callable[..., str]] = {
     "beside “{column}”.",
     "linked.only_released": "The table “{table}” is only in the release. Add its real table, give that table's "
     "release_name in the plan, or take it out of the release.",
+    "linked.wider_lookup": "The release's lookup table “{table}” has columns that the real one lacks, and they may "
+    "describe people. Take them out of the release.",
     "linked.no_link": "Nothing links the table “{table}” to a person. Give its links under [tables] in the plan, or "
     "set lookup = true if its rows belong to nobody.",
     "linked.few_people": "Few people share each row of the table “{table}”, so it may describe them. Name its key as "

@@ -31,7 +31,10 @@ def link(files: Files, plan: Plan) -> tuple[LinkedTable, ...]:
         )
     for table in tables:
         _set_roles(table, tables)
-        if table.kind == "unlinked" and real:
+        if table.kind == "lookup" and len(table.fields) > len(table.headers):
+            table.kind = "unlinked"
+            table.notes.append(because("linked.wider_lookup", table=table.shown))
+        elif table.kind == "unlinked" and real:
             table.notes.append(because(_why_unlinked(table, tables), table=table.shown))
     return tuple(tables)
 

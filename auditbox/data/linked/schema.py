@@ -6,6 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
+from auditbox.data.cells import stacked
 from auditbox.data.linked.keys import share_found
 from auditbox.data.linked.model import LinkedTable
 from auditbox.data.linked.sources import bare, column_in, named
@@ -17,6 +18,9 @@ _DISTINCT = 0.9
 """A column can be a key though a few rows repeat one, as they do in real extracts."""
 _FOUND_BY_NAME, _FOUND_BY_CONTENT = 0.5, 0.95
 """The share of a column's rows that a key must hold, where their names agree and where they do not."""
+_SHARING_PEOPLE = 5
+"""A lookup table's rows are each used by this many people on average. With fewer it may describe them, as a table of
+households does."""
 _KEY = re.compile(r"(id|key|code|no|nr|num|number|ref|uuid)$")
 _PEOPLE = re.compile(r"patient|person|people|subject|participant|customer|client|user|member|guest|employee|student")
 
@@ -171,18 +175,14 @@ def _follow(tables: Sequence[LinkedTable], possible: Sequence[Link]) -> None:
                 parent.kind = "lookup"
 
 
-SHARING_PEOPLE = 5
-"""A lookup table's rows are each used by this many people on average. With fewer it may describe them, as a table of
-households does."""
-
-
 def _is_shared(table: LinkedTable, column: str) -> bool:
+    """The training tables and the holdout count together, as they did when they were cut."""
     if table.kind != "people":
         return False
-    cells = table.cells(column)
-    owner = table.person or next(iter(table.links))
-    pairs = cells.codes.astype(np.int64) << 32 | table.cells(owner).codes
-    return len(np.unique(pairs[cells.codes > 0])) >= SHARING_PEOPLE * cells.distinct
+    keys, owners = (table.typed(header).cells for header in (column, table.person or next(iter(table.links))))
+    parts = [part for part in keys if part in owners and (part != "release" or table.first == "release")]
+    pairs = ((keys[part].codes.astype(np.int64) << 32 | owners[part].codes)[keys[part].codes > 0] for part in parts)
+    return sum(len(np.unique(own)) for own in pairs) >= _SHARING_PEOPLE * stacked([keys[p] for p in parts]).distinct
 
 
 def _reaches(table: LinkedTable, other: LinkedTable, tables: Sequence[LinkedTable]) -> bool:

@@ -113,6 +113,11 @@ def test_each_table_has_a_stated_fate(sides):
     assert {column.name for column in loaded.tables[1].columns} == {"stays.admitted", "stays.diagnosis", "stays.nights"}
 
 
+def test_a_lookup_table_that_gained_a_column_is_untested(sides):
+    sides[2]["drugs"]["last_given_to"] = range(40)
+    assert {table.name: table.status for table in study(*sides).intake.tables}["drugs"] == "untested"
+
+
 def test_a_table_missing_from_the_holdout_is_refused(sides):
     del sides[1]["stays"]
     with pytest.raises(InputError, match="holdout lacks the table 'stays'"):
