@@ -36,6 +36,7 @@ PHRASES: dict[str, str | Callable[..., str]] = {
     "set lookup = true if its rows belong to nobody.",
     "linked.few_people": "Few people share each row of the table “{table}”, so it may describe them. Name its key as "
     "the person, or set lookup = true under [tables] in the plan if its rows belong to nobody.",
+    "check.histories_unseen": "The release repeats the holdout's histories no more than chance explains.",
     "attack.history_runs": "Runs of events",
     "attack.history_timing": "Times of events",
     "attack.whole_history": "Whole histories",

@@ -9,11 +9,11 @@ from auditbox.data.linked.keys import find, on_one_dictionary
 from auditbox.data.linked.model import LinkedTable
 from auditbox.data.linked.sources import named
 from auditbox.data.model import MISSING, Codes, Rows
+from auditbox.data.values.coding import too_many_nameless
 from auditbox.errors import InputError
 from auditbox.evidence.base import because
 
 _NOBODY = -1
-NAMELESS_SHARE = 0.01
 
 
 def set_people(tables: Sequence[LinkedTable]) -> None:
@@ -112,7 +112,7 @@ def _number_the_rest(table: LinkedTable, part: Part, dangling: Codes, following:
     """Orphans with the same key are one person. A row with no key at all is a person of its own."""
     people = table.people[part]
     orphans, blank = (np.flatnonzero((people == _NOBODY) & kind) for kind in (dangling != MISSING, dangling == MISSING))
-    if part != "release" and len(blank) > max(2, NAMELESS_SHARE * len(people)):
+    if part != "release" and too_many_nameless(len(blank), len(people)):
         raise InputError(
             f"{table.files[part].table.origin.name}: no key says whose {len(blank):,} of its {len(people):,} rows are, "
             "and they may belong to the people above them; fill the keys in, or remove those rows."

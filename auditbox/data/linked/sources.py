@@ -70,7 +70,6 @@ def matched(files: Files, plan: Plan) -> list[LinkedTable]:
         own = {part: files[part][name] for part, name in names.items()}
         first = next(iter(names))
         name = _real_name(names[first], first, plan)
-        guard.stand_ins(file.table for file in own.values())
         shown = plan.table(name).alias or (f"table {place}" if guard.is_a_value(name, raw) else name)
         tables.append(LinkedTable(name, shown, names, own, _own_plan(plan, name, own.values())))
     _hide_pieces(tables, plan)

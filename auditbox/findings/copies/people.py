@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from auditbox.data.model import Flags
+from auditbox.evidence.base import because
 from auditbox.evidence.measurements import HoldoutCheck
 from auditbox.experiment import holdout
 from auditbox.experiment.people import Bag, People, alike
 from auditbox.experiment.result import Result, together
 from auditbox.experiment.view import shared
-from auditbox.findings.copies.counting import count_repeats
+from auditbox.findings.copies.counting import count_repeats, would_see_a_full_copy
 from auditbox.findings.copies.repeats import SPARSE_SHARE, Chance, Repeats
 from auditbox.kernels.tokens import Floats32
 from auditbox.stats.chance import MODES_FAVOURED
@@ -33,7 +34,10 @@ def assess(people: People) -> Result:
 
 def check(people: People) -> tuple[HoldoutCheck, ...]:
     """Whether the release repeats the holdout's histories, and whether the holdout is other people of the same kind."""
-    return (*assess(people).checks, *holdout.check(people.experiment))
+    seen = assess(people).checks
+    if not seen and would_see_a_full_copy(people.experiment, list(_histories(people))):
+        seen = (HoldoutCheck(check="seen_by_generator", contradicts=False, detail=because("check.histories_unseen")),)
+    return (*seen, *holdout.check(people.experiment))
 
 
 def _histories(people: People) -> Iterator[Repeats]:
