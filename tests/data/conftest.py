@@ -1,11 +1,16 @@
 """One small table of plain values, and the many ways of saving it."""
 
+import bz2
 import csv
 import datetime
 import gzip
 import io
 import json
+import lzma
+import sqlite3
 import unicodedata
+import zipfile
+from contextlib import closing
 from itertools import count
 
 import duckdb
@@ -39,6 +44,16 @@ def rows_of(table):
     return list(zip(*table.values(), strict=True))
 
 
+def zipped(data):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("export/table.csv", data)
+        archive.writestr("__MACOSX/export/._table.csv", b"\0")
+    return out.getvalue()
+
+
+PACKERS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress, ".zip": zipped}
+
+
 def delimited(suffix=".csv", encoding="utf-8", top="", header=str, gap="", none="", spell=None, **dialect):
     def text_of(value):
         return none if value is None else (spell or {}).get(type(value), str)(value)
@@ -53,7 +68,7 @@ def delimited(suffix=".csv", encoding="utf-8", top="", header=str, gap="", none=
             out.write(gap * (index == 1))
         data = out.getvalue().encode(encoding)
         path = stem.with_name(stem.name + suffix)
-        path.write_bytes(gzip.compress(data) if suffix.endswith(".gz") else data)
+        path.write_bytes(PACKERS.get(path.suffix, bytes)(data))
         return path
 
     return save
@@ -91,9 +106,32 @@ def json_lines(table, stem):
     return stem.with_suffix(".jsonl")
 
 
-def json_by_pandas(table, stem):
-    pd.DataFrame(table).to_json(stem.with_suffix(".json"), orient="records", date_format="iso")
-    return stem.with_suffix(".json")
+def by_pandas(suffix, write, **options):
+    def save(table, stem):
+        write(pd.DataFrame(table), stem.with_suffix(suffix), **options)
+        return stem.with_suffix(suffix)
+
+    return save
+
+
+def json_by_pandas(orient, **options):
+    return by_pandas(".json", pd.DataFrame.to_json, orient=orient, date_format="iso", **options)
+
+
+def sqlite(table, stem):
+    with closing(sqlite3.connect(stem.with_suffix(".db"))) as db:
+        pd.DataFrame(table).to_sql("people", db, index=False)
+    return stem.with_suffix(".db")
+
+
+def parquet_parts(table, stem):
+    stem.mkdir()
+    (stem / "_SUCCESS").touch()
+    (stem / ".part-00000.crc").write_bytes(b"crc")
+    frame = pd.DataFrame(table)
+    for number, rows in enumerate((frame[:2], frame[2:])):
+        rows.to_parquet(stem / f"part-0000{number}-c000.snappy.parquet", index=False)
+    return stem
 
 
 def statistical(suffix, write):
@@ -119,6 +157,9 @@ def decomposed(text):
 
 WAYS = {
     "csv": delimited(),
+    "csv.bz2": delimited(".csv.bz2"),
+    "csv.xz": delimited(".csv.xz"),
+    "csv.zip": delimited(".csv.zip"),
     "tsv.gz": delimited(".tsv.gz", delimiter="\t"),
     "bars, all quoted": delimited(".txt", delimiter="|", quoting=csv.QUOTE_ALL),
     "german excel": delimited(
@@ -148,7 +189,15 @@ WAYS = {
     "duckdb": database(".duckdb"),
     "xlsx": workbook,
     "json lines": json_lines,
-    "json array": json_by_pandas,
+    "json array": json_by_pandas("records"),
+    "json by column": json_by_pandas("columns"),
+    "json by row": json_by_pandas("index"),
+    "json split": json_by_pandas("split"),
+    "json with a schema": json_by_pandas("table", index=False),
+    "sqlite": sqlite,
+    "feather": by_pandas(".feather", pd.DataFrame.to_feather),
+    "parquet by pandas": by_pandas(".parquet", pd.DataFrame.to_parquet),
+    "parquet parts": parquet_parts,
     "spss": statistical(".sav", pyreadstat.write_sav),
     "stata": statistical(".dta", pyreadstat.write_dta),
     "sas": statistical(".xpt", pyreadstat.write_xport),

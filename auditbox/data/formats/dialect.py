@@ -48,7 +48,10 @@ def find_dialect(text: Text) -> Dialect:
     headers = rows[index]
     below = [row for row in rows[index + 1 :] if any(row)]
     if len(headers) > 1 and len(below) > 1 and all(len(row) == len(headers) + 1 and row[-1] for row in below):
-        headers = ["", *headers]  # R's write.table gives its row names no header.
+        # R's write.table gives its row names no header. It quotes the other names, which tells a few from a title.
+        if len(headers) <= layout.TITLE_CELLS and not first[index][1].startswith('"') and below[0][0] != "1":
+            raise layout.no_header(origin)
+        headers = ["", *headers]
     limits.check_shape(origin.name, 0, len(headers))
     return Dialect(delimiter, headers, index, first[index][2])
 

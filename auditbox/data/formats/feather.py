@@ -59,6 +59,7 @@ def selected(whole: Any, part: Selection) -> Any:
     if part.edits:  # a category that no row has any longer must not stay behind
         columns = [column if (plain := _plain(column)) is column else plain.dictionary_encode() for column in columns]
     fields = [whole.field(place).with_type(column.type) for place, column in zip(places, columns, strict=True)]
+    fields = [field.with_nullable(field.nullable or part.edits) for field in fields]
     notes = dict(whole.schema.metadata or {})
     if part.edits:
         same = {field.name for field in fields if field.type == whole.field(field.name).type}

@@ -1,6 +1,5 @@
 """pandas DataFrames."""
 
-import datetime
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,9 @@ from auditbox.data.cells import EXACT_INTEGERS, Cells
 from auditbox.data.formats import limits
 from auditbox.data.formats.interface import Replacement, Selection, value_text
 from auditbox.data.formats.raw import Origin, RawColumn, RawTable, cells_of_values
+from auditbox.data.formats.scanning import PLAIN_NUMBER
 from auditbox.errors import InputError
+from auditbox.evidence.plan import name_key
 
 
 def read_frame(frame: object, origin: Origin) -> RawTable:
@@ -43,12 +44,21 @@ def _cells(series: "pd.Series[Any]") -> Cells:
 
 
 def frame_of(table: RawTable) -> pd.DataFrame:
-    """A file's cells as they were read: text stays text."""
+    """A file's cells. Text stays text, unless it is plain numbers all the way down."""
     columns = {}
     for place, column in enumerate(table.columns):
         cells = column.cells
-        numbers = pd.to_datetime(cells.numbers, unit="D").round("ms") if column.dated else cells.numbers
-        columns[place] = pd.Series([None, *numbers, *cells.words]).take(cells.codes).reset_index(drop=True)
+        values = [
+            *(pd.to_datetime(cells.numbers, unit="D").round("ms") if column.dated else cells.numbers),
+            *cells.words,
+        ]
+        as_text = column.dated or name_key(column.header) in table.origin.as_text
+        if not as_text and all(map(PLAIN_NUMBER.fullmatch, cells.words)):
+            numbers = np.array([np.nan, *values], float)[cells.codes]
+            whole = (numbers == np.floor(numbers)).all() and np.abs(numbers).max() < EXACT_INTEGERS
+            columns[place] = pd.Series(numbers, dtype="int64" if whole else float)
+        else:
+            columns[place] = pd.Series([None, *values]).take(cells.codes).reset_index(drop=True)
     return pd.DataFrame(columns).set_axis([column.header for column in table.columns], axis=1)
 
 
@@ -72,16 +82,30 @@ def _taken(series: "pd.Series[Any]", wanted: Replacement) -> "pd.Series[Any]":
 def _extended(series: "pd.Series[Any]", values: list[Any]) -> "pd.Series[Any]":
     """With new values at the end, in the column's own type if that can hold them."""
     given = [value for value in values if value_text(value)]
-    new, kind = pd.Series(values, dtype=object), series.dtype
+    new, kind, held = pd.Series(values, dtype=object), series.dtype, pd.api.types.infer_dtype(series)
     if isinstance(kind, pd.CategoricalDtype):
         series = series.cat.add_categories([value for value in dict.fromkeys(given) if value not in kind.categories])
         new = new.astype(series.dtype)
-    elif kind.kind in "fiu" and all(isinstance(value, int | float) for value in given):
-        new = new.astype(float)
-        fits = kind.kind == "f" or (not (new.dropna() % 1).any() and (new.notna().all() or hasattr(kind, "na_value")))
-        new = new.astype(kind) if fits else new
-    elif kind.kind == "M" and all(isinstance(value, datetime.date) for value in given):
-        new = pd.to_datetime(new, utc=True).dt.tz_convert(series.dt.tz).astype(kind)
+    elif kind.kind in "fium" and all(isinstance(value, int | float) for value in given):
+        new = _in_type(new.astype(float), kind)
+    elif held in ("datetime64", "datetime", "date"):
+        moments = pd.to_datetime(new, utc=True, format="mixed", errors="coerce")
+        if moments.count() == len(given):
+            moments = moments.dt.tz_convert(getattr(kind, "tz", None))
+            new = moments.dt.date if held == "date" else moments.astype(kind)
     elif isinstance(kind, pd.StringDtype):
         new = pd.Series([value_text(value) or None for value in values], dtype=kind)
     return pd.concat([series, new], ignore_index=True)
+
+
+def _in_type(numbers: "pd.Series[float]", kind: Any) -> "pd.Series[Any]":
+    """Durations come as days. Integers widen where they must."""
+    if kind.kind == "m":
+        return pd.to_timedelta(numbers, unit="D").astype(kind)
+    if kind.kind == "f":
+        return numbers.astype(kind)
+    nullable, known = hasattr(kind, "na_value"), numbers.dropna()
+    if (known % 1).any() or (len(known) < len(numbers) and not nullable):
+        return numbers
+    bounds = np.iinfo(getattr(kind, "numpy_dtype", kind))
+    return numbers.astype(kind if known.between(bounds.min, bounds.max).all() else "Int64" if nullable else "int64")

@@ -16,6 +16,7 @@ from auditbox.data.model import MISSING
 from auditbox.errors import InputError
 
 SAMPLE_ROWS = 200
+TITLE_CELLS = 3
 _NOTE_ROWS = 30
 """How far below what seems the header another is looked for."""
 _NOT_A_NAME = re.compile(r"[\W\d]")
@@ -53,7 +54,7 @@ def find_header(rows: Sequence[Sequence[str]], origin: Origin) -> int:
     index = next(chain(halfway, (i for i, row in enumerate(rows) if any(row))))
     if first_full is not None and is_complete(first_full) and not _is_record(rows, first_full):
         index = first_full
-    elif _is_record(rows, index):
+    elif _is_record(rows, index) or _is_title(rows, index):
         raise no_header(origin)
     for later in range(index + 1, min(len(rows), index + _NOTE_ROWS)):
         if is_complete(later) and _is_names(rows, later, first=not any(filled[index + 1 : later])):
@@ -79,6 +80,17 @@ def _is_note(row: Sequence[str], width: int) -> bool:
     if not cells or (row[0].startswith("#") and len(row) != width):
         return True
     return len(cells) == 2 and cells[0].endswith(":") and not cells[1].endswith(":")
+
+
+def _is_title(rows: Sequence[Sequence[str]], index: int) -> bool:
+    """A few cells at the left, above rows that all reach further."""
+    reach = [max(place for place, cell in enumerate(row, 1) if cell) for row in rows[index:] if any(row)]
+    return (
+        sum(map(bool, rows[index])) <= TITLE_CELLS
+        and len(reach) > 2
+        and min(reach[1:]) > reach[0]
+        and rows[index][-1] == ""
+    )
 
 
 def _beneath(rows: Sequence[Sequence[str]], index: int) -> Iterator[Beneath]:

@@ -17,6 +17,7 @@ ENOUGH_ROWS = 20
 """In fewer, a column's words have no habits to speak of."""
 _COMPARED = 40
 EMAIL = re.compile(r"[^\s@]+@[^\s@]+\.\w\w+")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _DIGITS = re.compile(r"\d+")
 _MOMENT = re.compile(r"\d+[-./]\d+[-./]\d+([T ][\d:.]+.{0,6})?")
 YEAR = re.compile(r"(19|20)\d\d")
@@ -59,7 +60,8 @@ def sign(cell: str, beneath: Beneath) -> Sign:
     enough, shape = beneath.filled >= ENOUGH_ROWS, _shape(cell)
     alike = _share(_shape(other) == shape for other in beneath.sample)
     if not alike:
-        return Sign.NAME
+        among_numbers = _NUMBER.fullmatch(cell) and any(map(_NUMBER.fullmatch, beneath.sample))
+        return Sign.NONE if among_numbers else Sign.NAME
     if numbered or shape == "@":
         # "Q1" above "A1", "A2" and "A3" has their shape but not their letter.
         stems = {"".join(filter(str.isalpha, other)) for other in beneath.sample}
@@ -94,13 +96,19 @@ def _shape(cell: str) -> str:
 
 
 def signs(row: Sequence[str], beneath: Iterable[Beneath]) -> Iterator[Sign]:
-    """For each cell. Numbers that count the columns, or that rise in even steps, tell nothing."""
-    numbers = [float(cell) for cell in row if re.fullmatch(r"\d{1,9}(\.\d+)?", cell)]
-    steps = {round(second - first, 6) for first, second in pairwise(numbers)}
-    positions = len(numbers) > 1 and steps == {1} and numbers[0] in (0, 1)
-    scale = len(numbers) > 3 and len(set(numbers)) == len(numbers) and (len(steps) == 1 or max(numbers) < 2 * len(row))
+    scale = _is_scale([float(cell) for cell in row if _NUMBER.fullmatch(cell)], len(row))
     for cell, column in zip(row, beneath, strict=True):
-        yield Sign.NONE if (positions or scale) and cell.replace(".", "").isdigit() else sign(cell, column)
+        yield Sign.NONE if scale and _NUMBER.fullmatch(cell) else sign(cell, column)
+
+
+def _is_scale(numbers: Sequence[float], width: int) -> bool:
+    """Numbers can be names: positions, in any order, or the steps of a scale such as ages or wavelengths."""
+    steps = {round(second - first, 6) for first, second in pairwise(numbers)}
+    if len(numbers) <= 3:
+        return steps == {1} and numbers[0] in (0, 1)
+    positions = len(set(numbers)) == len(numbers) and set(numbers) <= set(range(2 * width))
+    # Seven values of one person rise from left to right once in 5,040 tables.
+    return positions or (min(steps) > 0 and (len(steps) == 1 or len(numbers) > 6))
 
 
 def is_record(row: Sequence[str], beneath: Iterable[Beneath]) -> bool:

@@ -69,9 +69,13 @@ def packing_of(path: Path) -> Packing | None:
     return found
 
 
+def named_packing(path: Path) -> Packing | None:
+    return next((packing for packing in PACKINGS if packing.suffix == path.suffix.lower()), None)
+
+
 def bare_name(path: Path) -> str:
     """The file's name without `.gz` or the like."""
-    return path.stem if path.suffix.lower() in (packing.suffix for packing in PACKINGS) else path.name
+    return path.stem if named_packing(path) else path.name
 
 
 def unpacked(path: Path, name: str) -> AbstractContextManager[IO[bytes]]:

@@ -12,7 +12,7 @@ from auditbox.data.formats.interface import Format
 from auditbox.data.formats.layout import tidied
 from auditbox.data.formats.raw import Origin, Progress, RawTable, counted, unwatched
 from auditbox.errors import AuditboxError, InputError
-from auditbox.evidence.plan import FilePlan, Plan, name_key
+from auditbox.evidence.plan import Plan, name_key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -100,7 +100,7 @@ def only_table(source: Source, origin: Origin) -> "Path | pd.DataFrame":
     return first if isinstance(first, Path) and not name else only_table(first, origin)
 
 
-def format_of(path: Path, origin: Origin = Origin("The file", "train", FilePlan(), None)) -> Format:  # noqa: B008
+def format_of(path: Path, origin: Origin) -> Format:
     with explained(origin):
         if not path.is_file() and not path.is_dir():
             raise InputError(f"{origin.name} {'is not a file' if path.exists() else 'does not exist'}.")

@@ -2,7 +2,8 @@
 
 import datetime
 import re
-from collections.abc import Callable, Mapping
+import struct
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from auditbox.data.cells import Cells, fold, number_text
 from auditbox.data.formats import limits
 from auditbox.data.formats.interface import Replacement, Selection, Value, value_text
 from auditbox.data.formats.raw import Declared, Origin, RawColumn, RawTable
+from auditbox.data.model import Flags, Rows
 from auditbox.data.values.dates import DAY_MILLISECONDS
 
 if TYPE_CHECKING:
@@ -41,6 +43,36 @@ class Calendar:
         return self.ticks if re.fullmatch(self.moments, form) else None
 
 
+Slot = tuple[int, str]
+"""Where a number lies in a file, and its form for `struct`."""
+
+
+@dataclass(frozen=True)
+class StoredRows:
+    """A file whose rows are all as long, and lie one after another from `start` to `end`."""
+
+    data: bytes
+    start: int
+    end: int
+    rows: int
+    count: Slot | None = None
+    """Where the file gives the number of rows."""
+    later: Sequence[Slot] = ()
+    """Where it gives the positions of what follows the rows."""
+
+    @property
+    def grid(self) -> np.ndarray:
+        return np.frombuffer(self.data, np.uint8)[self.start : self.end].reshape(self.rows, -1)
+
+    def with_rows(self, rows: Rows | Flags) -> bytes:
+        top, chosen = bytearray(self.data[: self.start]), self.grid[rows]
+        if self.count:
+            struct.pack_into(self.count[1], top, self.count[0], len(chosen))
+        for place, form in self.later:
+            struct.pack_into(form, top, place, struct.unpack_from(form, top, place)[0] + chosen.size - self.grid.size)
+        return b"".join([top, chosen.tobytes(), self.data[self.end :]])
+
+
 @dataclass(frozen=True)
 class Program:
     name: str
@@ -62,9 +94,11 @@ class Program:
         return frame, meta
 
     def read(self, path: Path, origin: Origin) -> RawTable:
+        return self.table(*self.open(path, origin), origin)
+
+    def table(self, frame: "pd.DataFrame", meta: Any, origin: Origin) -> RawTable:
         from auditbox.data.formats.frames import read_frame
 
-        frame, meta = self.open(path, origin)
         return RawTable(origin, self.name, tuple(self._meant(c, meta) for c in read_frame(frame, origin).columns))
 
     def _meant(self, column: RawColumn, meta: Any) -> RawColumn:

@@ -2,10 +2,13 @@
 
 import datetime
 from pathlib import Path
+from typing import Any
 
-from auditbox.data.formats.interface import Format, Parts
+import numpy as np
+
+from auditbox.data.formats.interface import Format, Parts, Selection
 from auditbox.data.formats.raw import Origin, RawTable
-from auditbox.data.formats.readstat import Calendar, Program
+from auditbox.data.formats.readstat import Calendar, Program, StoredRows
 from auditbox.errors import InputError
 
 _CALENDAR = Calendar(
@@ -24,7 +27,31 @@ _RECORD = 80
 def read_transport(path: Path, origin: Origin) -> RawTable:
     if path.stat().st_size % _RECORD:
         raise InputError(f"{origin.name} ends in the middle of a record, so it was cut short; export it again.")
-    return _TRANSPORT.read(path, origin)
+    frame, meta = _TRANSPORT.open(path, origin)
+    grid, end = _stored_rows(path, meta, len(frame)).grid, 0
+    for name, width in meta.variable_storage_width.items():
+        cells, end = grid[:, end : end + width], end + width
+        if meta.readstat_variable_types[name] != "string":
+            # The reader does not tell `.A` from `.`. Each is its character followed by zeros.
+            marks = np.unique(cells[frame[name].isna().to_numpy(), 0]).tobytes().decode("latin-1")
+            meta.missing_user_values[name] = list(marks.replace(".", ""))
+    return _TRANSPORT.table(frame, meta, origin)
+
+
+def _stored_rows(path: Path, meta: Any, rows: int) -> StoredRows:
+    """By SAS's technical paper TS-140."""
+    data = path.read_bytes()
+    start = data.index(b"HEADER RECORD*******OBS") + _RECORD
+    end = start + rows * sum(meta.variable_storage_width.values())
+    return StoredRows(data[:end], start, end, rows)
+
+
+def _copied(stored: StoredRows, part: Selection) -> bytes:
+    data = bytearray(stored.with_rows(part.rows))
+    count = slice(stored.start - 32, stored.start - 17)
+    if data[count].strip(b" 0"):  # version 8 may give the number of rows
+        data[count] = b"%15d" % len(part.rows)
+    return bytes(data) + b" " * (-len(data) % _RECORD)
 
 
 def write(path: Path, table: RawTable, parts: Parts) -> None:
@@ -32,6 +59,11 @@ def write(path: Path, table: RawTable, parts: Parts) -> None:
 
     program = _DATA_SET if table.format == _DATA_SET.name else _TRANSPORT
     frame, meta = program.open(path, table.origin)
+    if program is _TRANSPORT and not any(part.edits for part in parts.values()):
+        stored = _stored_rows(path, meta, len(frame))  # the writer would turn `.A` into `.`
+        for target, part in parts.items():
+            target.write_bytes(_copied(stored, part))
+        return
     with path.open("rb") as file:
         version = 5 if b"LIBRARY HEADER" in file.read(_RECORD) else 8
     for target, part in parts.items():

@@ -31,7 +31,7 @@ _FETCHED_CELLS = 2**21
 _SCANNED = 0.7
 """The share of the work that is done once DuckDB has been through the file."""
 NUMERIC_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)")
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d+)?")
+PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d+)?")
 _SURE_DECIMAL = re.compile(r"-?(0\.\d+|\d{4,}\.\d+|\d+\.(\d\d?|\d{4,}))")
 """A point that cannot be a thousands separator."""
 _TIMESTAMP = re.compile(r"[12]\d{3}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?Z?")
@@ -128,7 +128,7 @@ def _shortcut(column: str, kind: str, sample: set[str]) -> Shortcut | None:
     exact = f"abs({number}) < {EXACT_INTEGERS}"
     if NUMERIC_TYPE.fullmatch(kind):
         return Shortcut(f"CASE WHEN {exact} THEN {number} END")
-    if _nearly_all(sample, _PLAIN_NUMBER):
+    if _nearly_all(sample, PLAIN_NUMBER):
         doubtful = "_" if any(map(_SURE_DECIMAL.fullmatch, sample)) else "_."  # DuckDB reads 1_0 as 10
         plain = " AND ".join(f"NOT contains({text}, '{mark}')" for mark in doubtful)
         padded = f"starts_with({text}, '0') AND {number} >= 1"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from auditbox.data.formats import limits
-from auditbox.data.formats.packing import Packing, packing_of, unpacked
+from auditbox.data.formats.packing import Packing, named_packing, packing_of, unpacked
 from auditbox.data.formats.raw import Origin
 from auditbox.errors import InputError
 
@@ -40,9 +40,10 @@ class Text:
                 raise not_text(self.origin, next(damaged, 1)) from None
 
     def write_like(self, path: Path, pieces: Iterable[str]) -> None:
-        """Another file, in this one's encoding and packing."""
+        """Another file in this one's encoding, packed as its name says."""
+        packing = named_packing(path)
         with (
-            self.packing.write(path) if self.packing else path.open("wb") as file,
+            packing.write(path) if packing else path.open("wb") as file,
             io.BufferedWriter(file, PIECE) as buffered,
         ):
             buffered.writelines(codecs.iterencode(pieces, self._codec))

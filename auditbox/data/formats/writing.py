@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 __all__ = ["Replacement", "Selection", "selected", "suffix_for", "write", "write_tables"]
 
 
-def suffix_for(source: "reading.Source | RawTable", kind: object = None) -> str:
+def suffix_for(source: "reading.Source | RawTable") -> str:
     """How the name of a file that is written from one table ends. A folder of several tables has no suffix."""
     held = (
         source.source if isinstance(source, RawTable) else source.path if isinstance(source, reading.Inside) else source
@@ -90,8 +90,3 @@ def _in_source(part: Selection, table: RawTable) -> Selection:
         if place not in part.dropped
     }
     return Selection(rows[part.rows], frozenset(table.places[place] for place in part.dropped), replaced)
-
-
-def write_parts(source: Path, kind: object, origin: Origin, parts: Mapping[Path, np.ndarray]) -> None:
-    table = reading.read(source, origin)
-    write(table, {p: Selection(c if len(c) == table.rows else c[table.kept]) for p, c in parts.items()})

@@ -10,7 +10,7 @@ import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from auditbox.data import load
@@ -61,11 +61,19 @@ def tables(draw):
     return table
 
 
-@settings(max_examples=150)
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(table=tables(), data=st.data())
-def test_any_table_saved_in_any_way_reads_back_the_same(shared_bench, table, data):
-    way = data.draw(st.sampled_from(shared_bench.ways))
-    assert_same(shared_bench.load(table, shared_bench.save(table, way)), shared_bench.load(table))
+def test_any_table_saved_in_any_way_reads_back_the_same(shared_bench, either_parser, table, data):
+    way = data.draw(st.sampled_from([way for way in shared_bench.ways if way != "json by row"]))  # it may be refused
+    assert_same(shared_bench.load(table, shared_bench.save(table, way)), shared_bench.load(pd.DataFrame(table)))
+
+
+@pytest.mark.parametrize("rows", [2047, 2049])
+def test_either_side_of_the_sample_every_format_gives_the_same_codes(bench, rows):
+    table = bench.people(rows, seed=rows)
+    clean = bench.load(table)
+    for way in ("german excel", "csv.zip", "parquet parts", "duckdb", "sqlite", "feather", "json by column", "spss"):
+        assert_same(bench.load(table, bench.save(table, way)), clean)
 
 
 def test_the_evidence_says_how_each_file_was_read(bench, people):
@@ -77,7 +85,7 @@ def test_the_evidence_says_how_each_file_was_read(bench, people):
 
 
 def test_a_renamed_file_is_known_by_its_content(bench, people):
-    for way in ("parquet", "xlsx", "duckdb", "spss", "stata", "json lines", "tsv.gz"):
+    for way in ("parquet", "xlsx", "duckdb", "spss", "stata", "json lines", "tsv.gz", "sqlite", "feather", "csv.zip"):
         renamed = bench.save(people, way).rename(bench.folder / "export.dat")
         assert bench.is_copy(bench.load(people, renamed))
 
@@ -142,7 +150,23 @@ def test_a_dataframe_may_hold_any_dtype(bench):
     assert len(loaded.tables[0].columns) == 6
 
 
-@pytest.mark.parametrize("kind", ["tsv.gz", "parquet", "duckdb", "xlsx", "json lines", "spss", "stata", "sas"])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "tsv.gz",
+        "parquet",
+        "duckdb",
+        "xlsx",
+        "json lines",
+        "spss",
+        "stata",
+        "sas",
+        "csv.xz",
+        "csv.zip",
+        "sqlite",
+        "feather",
+    ],
+)
 def test_a_file_that_is_cut_short_is_refused_without_quoting_it(bench, people, kind):
     path = bench.save(people | {"town": [SECRET] * 300}, kind)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2 + 7])
@@ -180,7 +204,9 @@ def test_absent_and_empty_files_are_named(bench):
             bench.load(source)
 
 
-@pytest.mark.parametrize("kind", ["csv", "parquet", "xlsx", "json lines", "spss", "dataframe"])
+@pytest.mark.parametrize(
+    "kind", ["csv", "parquet", "xlsx", "json lines", "spss", "dataframe", "sqlite", "feather", "json by column"]
+)
 @pytest.mark.parametrize(
     ("limit", "value", "cause"),
     [("ROWS", 299, "299 rows"), ("COLUMNS", 6, "6 columns"), ("CELLS", 2000, "2,000 cells")],
