@@ -13,6 +13,7 @@ from auditbox.data.cells import Cells, skeleton
 from auditbox.data.model import MISSING, Floats
 from auditbox.data.reconcile import pairing
 from auditbox.data.reconcile.dependence import equal_pairs, some_rows
+from auditbox.data.reconcile.made_up import is_serial
 from auditbox.data.reconcile.spread import Spread
 from auditbox.data.values.fields import Field
 
@@ -67,6 +68,7 @@ def renamed_pairs(fields: Sequence[Field]) -> list[tuple[Field, Field]]:
     ours = [_Side(f, f.first) for f in free if "train" in f.cells and "release" not in f.cells]
     ours = [side for side in ours if side.field.role not in ("identifier", "free-text")]
     theirs = [_Side(f, f.first) for f in free if not f.real and f.plan.role not in ("identifier", "free-text")]
+    theirs = [side for side in theirs if not side.field.is_index and not is_serial(side.cells)]
     if not ours or not theirs:
         return []
     cost = np.array([[_cost(real, release) for release in theirs] for real in ours])
@@ -94,14 +96,16 @@ def _cost(real: _Side, release: _Side) -> float:
     """The chi-square between the two distributions."""
     if (real.field.kind == "date") != (release.field.kind == "date"):
         return _NO_PAIR
+    # Many things have one shape, but other units and other labels keep the ties too.
+    same_ties = abs(np.log(real.ties / release.ties)) < 1
     if real.numeric and release.numeric:
         ways = [_in_bins(real.spread, release.spread)]
-        if abs(np.log(real.ties / release.ties)) < 1:  # many things are bell-shaped, but other units keep the ties too
-            ways.append(_in_bins(real.standard, release.standard))
+        ways += [_in_bins(real.standard, release.standard)] if same_ties else []
     elif (real.numeric and real.cells.distinct > 100) or (release.numeric and release.cells.distinct > 100):
         return _NO_PAIR
     else:
-        ways = [_by_label(real.labels, release.labels), _by_frequency(real.cells, release.cells)]
+        ways = [_by_label(real.labels, release.labels)]
+        ways += [_by_frequency(real.cells, release.cells)] if same_ties else []
     rows = 1 / (1 / real.rows + 1 / release.rows)
     costs = [_NO_PAIR]
     for counts, most, extra in zip(ways, (_ALIKE, _ALIKE_IN_DISGUISE), (0, _DISGUISED), strict=False):
@@ -109,7 +113,7 @@ def _cost(real: _Side, release: _Side) -> float:
             np.append(some, side.cells.counts[MISSING]) / side.rows
             for some, side in zip(counts, (real, release), strict=True)
         )
-        if np.abs(ours - theirs).sum() / 2 <= most + (_BINS / rows) ** 0.5:
+        if np.abs(ours - theirs).sum() / 2 <= most + min(_ALIKE, (_BINS / rows) ** 0.5):
             costs.append(extra + 2 * rows * float(((ours - theirs) ** 2 / (ours + theirs + 1e-12)).sum()))
     # A column that was copied has the real counts exactly, which tells it from others that sampling would not.
     copied = np.array_equal(real.cells.counts, release.cells.counts) and real.cells.distinct > 2

@@ -27,6 +27,12 @@ def test_renamed_columns_are_paired_by_their_contents(clinic, copied):
     assert [column.raw.header for column in study.tables[0].released] == [f"v{place}" for place in range(10)]
 
 
+def test_a_row_number_is_not_paired_with_a_column_that_was_left_out(bench):
+    train = bench.people(30, 1)
+    release = {name: values for name, values in train.items() if name != "smoker"} | {"n": list(range(30))[::-1]}
+    assert bench.is_copy(bench.load(train, release))
+
+
 def test_columns_of_one_distribution_are_told_apart_by_the_others_or_left_untested(clinic):
     for seed, rows in enumerate((clinic.train, clinic.holdout, clinic.others)):
         rows["q1"], rows["q2"] = (
