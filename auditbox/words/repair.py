@@ -1,25 +1,46 @@
 """What is said of a repair, and of usefulness that could not be measured."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-from auditbox.evidence.repair import Step, StepKind
-from auditbox.words.lists import listed
+from auditbox.evidence.repair import RepairResult, Step, StepKind
+from auditbox.evidence.usefulness import Usefulness
+from auditbox.words.lists import listed, quoted
 
 _STEPS: dict[StepKind, str] = {
     "identifiers": "replaced the identifiers or text in {columns}",
-    "grid": "put rare numbers on a grid of {size} steps in {columns}",
-    "pool": "pooled the labels that under {size} rows hold in {columns}",
-    "redraw": "redrew {columns} among at least {size} similar rows",
-    "redeal": "dealt rows out afresh among at least {size} similar people",
-    "fewer_rows": "kept {size}% of the rows",
+    "grid": "redrew rare numbers within a grid of up to {size} steps in {columns}",
+    "pool": "pooled the labels that under {size} people hold in {columns}",
+    "redraw": "redrew {columns} among at least {size} similar people",
+    "redeal": "redrew how many rows each person has",
+    "fewer_rows": "kept {size}% of the people",
     "drop": "emptied {columns}",
 }
+
+
+def _none_passes(tried: int, why: str, protected: tuple[str, ...]) -> str:
+    limited = f" The plan protects {quoted(protected)} from change, and the leak may lie there." if protected else ""
+    return f"None of the {tried} recipes tried is within limits. With the strongest: {why}{limited}"
+
 
 PHRASES: dict[str, str | Callable[..., str]] = {
     "usefulness.not_released": "The release lacks {columns}, which the accuracy leaves out.",
     "usefulness.no_holdout": "No model of {column} was tested, because there is no usable holdout.",
     "usefulness.no_target": "No model of {column} was tested, because the files cannot be compared in it.",
     "usefulness.no_model": "No model of {column} was tested: it has too few values, or no other column to go by.",
+    "repair.reencoded": (
+        "The release is a re-encoding of real rows: a decoder reads it better than plain closeness does. Whoever holds "
+        "the decoder could read more than any attack here, so no repair can be trusted. Generate it in another way."
+    ),
+    "repair.no_control": "No repair could be shown to pass, because the holdout is no control group. {why}",
+    "repair.blocked": "No change to the release can make it pass. {why}",
+    "repair.none_passes": _none_passes,
+    "repair.useless": (
+        "What passes is little better than shuffled columns: its accuracy is {after:.3f}, down from {before:.3f}. "
+        "Generate again from more people, or with fewer or coarser columns."
+    ),
+    "repair.little_room": "It passes with little room, so another holdout of this size might not settle it.",
+    "repair.was_useless": "Like the original, it is little better than shuffled columns.",
+    "repair.broken_rows": "Rows that may break a relation which held between the original's columns: {rows:,}.",
 }
 
 
@@ -33,3 +54,37 @@ def step_done(step: Step, columns: str | None = None) -> str:
 def steps_done(steps: Iterable[Step]) -> str:
     """A recipe in a phrase that follows "auditbox"."""
     return listed(map(step_done, steps), len(_STEPS))
+
+
+def changes(result: RepairResult) -> list[str]:
+    """Each step in a sentence, with its columns by name."""
+    steps = zip(result.repair.steps if result.repair else (), result.changed, strict=True)
+    done = (step_done(step, quoted(columns)) for step, columns in steps)
+    return [f"{text[0].upper()}{text[1:]}." for text in done]
+
+
+def costs(result: RepairResult) -> list[tuple[str, ...]]:
+    """A table of figures, under its headings."""
+    if not (result.repair and result.usefulness):
+        return []
+    risk = ("Membership advantage", result.repair.before.advantage, result.repair.after.advantage, None)
+    figures = (
+        (name, *("" if each is None else f"{each:.3f}" for each in row))
+        for name, *row in (risk, *_usefulness(*result.usefulness))
+    )
+    return [("", "Before", "After", "Real sample"), *figures]
+
+
+def _usefulness(before: Usefulness, after: Usefulness) -> Iterator[tuple[str, float | None, float, float]]:
+    yield "Accuracy", before.accuracy, after.accuracy, after.real_sample_accuracy
+    if before.two_way and after.two_way:
+        yield "Two-way accuracy", before.two_way.release, after.two_way.release, after.two_way.real_sample
+    if after.dependence_kept is not None:
+        yield "Dependence kept", before.dependence_kept, after.dependence_kept, 1.0
+    links = {(each.table, each.measure): each.release for each in before.linked}
+    for link in after.linked:
+        name = link.measure.replace("_", " ").capitalize() + (f", {link.table}" if link.table else "")
+        yield name, links.get((link.table, link.measure)), link.release, link.real_sample
+    models = {each.column: each.release for each in before.models}
+    for model in after.models:
+        yield f"{model.metric.upper()} for {model.column}", models.get(model.column), model.release, model.real

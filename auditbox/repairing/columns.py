@@ -1,0 +1,104 @@
+"""From a column's cells to variables, and from drawn values back to cells."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from auditbox.data.formats.interface import Replacement, Value
+from auditbox.data.formats.raw import RawColumn
+from auditbox.data.model import MISSING, Flags, Floats, Rows
+from auditbox.data.values.dates import counted_spellings
+from auditbox.data.values.fields import Field
+from auditbox.repairing.spelling import speller
+from auditbox.repairing.variables import Variable, spaced
+
+Kind = Literal["values", "identifier", "free-text", "key"]
+
+REMOVED = "(removed)"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One of the release's, typed without a look at the real files."""
+
+    name: str
+    """As the evidence prints it."""
+    place: int
+    raw: RawColumn
+    kind: Kind
+    protected: bool
+    numbers: Floats
+    """NaN in a row that holds none."""
+    labels: Floats
+    """What the other rows hold. NaN is the usual way of holding nothing, and the other ways are negative."""
+    filled: Flags
+    dated: bool
+
+    @staticmethod
+    def of(field: Field, place: int, kind: Kind) -> "Column":
+        cells, raw = field.cells["release"], field.readings["release"].raw
+        filled, dated = cells.codes != MISSING, field.kind == "date"
+        values = cells.numbers if field.kind in ("number", "date") else np.empty(0)
+        if len(values) and not dated and (days := counted_spellings(values)[0]).note == "dates as YYYYMMDD":
+            dated = days.read == len(values)
+            values = days.values if dated else values
+        numbers = np.r_[np.nan, values, np.full(cells.distinct - len(values), np.nan)][cells.codes]
+        labels = np.where(filled, cells.codes, -1.0 - raw.cells.codes)
+        labels[~np.isnan(numbers)] = np.nan
+        if not filled.all():
+            labels[labels == -1 - np.bincount(raw.cells.codes[~filled]).argmax()] = np.nan
+        return Column(field.name, place, raw, kind, field.plan.protect, numbers, labels, filled, dated)
+
+    def variables(self) -> list[Variable]:
+        """Its numbers, its labels, or both where words stand among numbers. Of an identifier, only who has one."""
+        if self.kind != "values":
+            return [Variable(np.where(self.filled, 0.0, np.nan))]
+        numbers, labels = Variable(self.numbers, numeric=True, dated=self.dated), Variable(self.labels)
+        return [each for each in (numbers, labels) if len(each.tally[0])] or [labels]
+
+    def cells(self, drawn: Floats, least: int) -> Replacement:
+        """From the values drawn for its `variables`. Only a common number is copied from the release's own cells:
+        were a rare one, its spelling could tell that the release held it."""
+        take = np.full(drawn.shape[1], -1)
+        if np.isfinite(self.labels).any():
+            labelled = ~np.isnan(drawn[-1])
+            take[labelled] = self._rows_with(self.labels, drawn[-1, labelled])
+        if not np.isfinite(self.numbers).any():
+            return self._replacement(take, [])
+        distinct, counts = np.unique(self.numbers, return_counts=True)
+        common = np.isin(drawn[0], distinct[counts >= least])
+        fresh = ~common & ~np.isnan(drawn[0])
+        values, places = np.unique(drawn[0, fresh], return_inverse=True)
+        take[common], take[fresh] = self._rows_with(self.numbers, drawn[0, common]), len(self.filled) + places
+        return self._replacement(take, self._spelt(values))
+
+    def numbered(self, numbers: Rows) -> Replacement:
+        """Fresh identifiers from a counter, in the column's type, or a mark in place of text. -1 is missing."""
+        words, count = self.raw.cells.words, int(numbers.max(initial=0)) + 1
+        values: list[Value]
+        if self.kind == "free-text":
+            numbers, values = np.minimum(numbers, 0), [REMOVED]
+        elif np.isfinite(self.numbers).any() or all(map(str.isdigit, words)):
+            values = [(str if len(words) > len(self.raw.cells.numbers) else float)(n + 1) for n in range(count)]
+        else:
+            domain = "@example.org" * ("@" in words[len(words) // 2])
+            values = [f"synthetic-{n + 1}{domain}" for n in range(count)]
+        return self._replacement(np.where(numbers < 0, -1, len(self.filled) + numbers), values)
+
+    def _replacement(self, take: Rows, values: list[Value]) -> Replacement:
+        """-1 takes a cell that holds nothing in the column's usual way."""
+        blank = np.flatnonzero(~self.filled & np.isnan(self.labels))
+        if len(blank) or (take >= 0).all():
+            return Replacement(np.where(take < 0, blank[:1].sum(), take), values)
+        return Replacement(np.where(take < 0, len(self.filled) + len(values), take), [*values, None])
+
+    def _rows_with(self, held: Floats, wanted: Floats) -> Rows:
+        """For each wanted value, a row that holds it in its commonest spelling."""
+        order = np.lexsort((-self.raw.cells.counts[self.raw.cells.codes], held))
+        return order[np.searchsorted(held[order], wanted)]
+
+    def _spelt(self, values: Floats) -> list[Value]:
+        rows = np.flatnonzero(~np.isnan(self.numbers))
+        examples = [(float(self.numbers[row]), self.raw.cells.at(row) or 0.0) for row in rows[spaced(len(rows), 50)]]
+        return list(map(speller(examples, dated=self.dated, native=self.raw.dated), values.tolist()))

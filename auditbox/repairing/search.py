@@ -1,0 +1,156 @@
+"""Finding the gentlest recipe that is within limits."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Generic
+
+import numpy as np
+
+from auditbox.data.formats.interface import Selection
+from auditbox.evidence.base import Reason, because
+from auditbox.evidence.judgement import Assessment
+from auditbox.evidence.repair import RepairResult
+from auditbox.kernels.jobs import Progress, part_of
+from auditbox.repairing.drawing import draft
+from auditbox.repairing.layout import Layouts, lay_out
+from auditbox.repairing.recipes import FIRST, LADDER, LEAST_PEOPLE, Recipe, aimed
+from auditbox.repairing.release import levels_of
+from auditbox.repairing.trials import Auditor, Made, Trial, Writer, repair_of, usefulness_of
+
+_BEYOND_REPAIR = ("holdout", "generator", "sandbox", "repeats", "untested_tables")
+"""The topics of notices that no change to the release lifts."""
+_WORTH_PAYING = 0.005
+"""Of accuracy, for more room under the limits than passing needs."""
+_MUCH_ACCURACY, _MUCH_DEPENDENCE = 0.02, 0.25
+
+
+def repair(
+    auditor: Auditor,
+    write: Writer[Made],
+    progress: Progress = lambda stage, done: None,
+    random: np.random.Generator | None = None,
+) -> tuple[RepairResult, Made | None]:
+    """The outcome, and the release to hand over. Without `random`, the randomness is the system's, and secret."""
+    original = auditor.original(part_of(progress, 0, 0.25))
+    trials = Trials(auditor, original, write, random or np.random.default_rng(), part_of(progress, 0.25, 1))
+    if original.verdict == "within_limits":
+        return RepairResult(verdict=original.verdict), trials.written({})
+    if refusal := _beyond_repair(original):
+        return RepairResult(verdict=original.verdict, refusal=refusal), None
+    best = _search(trials.of, original)
+    if refusal := _not_good_enough(best, original, trials):
+        return RepairResult(verdict=original.verdict, refusal=refusal), None
+    return RepairResult(
+        verdict=original.verdict,
+        repair=repair_of(best.draft, original, best.assessment, trials.count),
+        changed=tuple(best.draft.steps.values()),
+        usefulness=(usefulness_of(original), usefulness_of(best.assessment)),
+        notes=tuple(_notes(best)),
+        fingerprint=best.fingerprint,
+    ), best.made
+
+
+def _search(trial: Callable[[Recipe], Trial[Made]], original: Assessment) -> Trial[Made]:
+    """From the middle of the ladder: gentler while the recipe is stronger than it need be, or else stronger."""
+
+    def is_strong(each: Trial[Made]) -> bool:
+        return each.has_room or _is_useless(each, original) or _is_under_the_floor(each)
+
+    def usable() -> list[Trial[Made]]:
+        """Those that cost little more than the gentlest that passes, the gentlest first."""
+        passing = [each for _, each in sorted(tried.items()) if each.passes and not _is_useless(each, original)]
+        return [each for each in passing if _accuracy(passing[0]) - _accuracy(each) <= _WORTH_PAYING]
+
+    if recipe := aimed(original):
+        first = trial(recipe)
+        if first.has_room or (first.passes and not recipe.only):
+            return first
+    tried = {FIRST: trial(LADDER[FIRST])}
+    gentler = is_strong(tried[FIRST])
+    for rung in range(FIRST - 1, -1, -1) if gentler else range(FIRST + 1, len(LADDER)):
+        last = tried[rung] = trial(LADDER[rung])
+        if is_strong(last) != gentler or (not gentler and usable() and last not in usable()):
+            break
+    # A holdout can be too small to show room. Then the strongest recipe that is worth its cost is the safest.
+    roomy = [each for _, each in sorted(tried.items()) if each.has_room and not _is_useless(each, original)]
+    passing = [each for each in tried.values() if each.passes]
+    return [*roomy, *reversed(usable()), *passing, tried[max(tried)]][0]
+
+
+class Trials(Generic[Made]):
+    def __init__(
+        self,
+        auditor: Auditor,
+        original: Assessment,
+        write: Writer[Made],
+        random: np.random.Generator,
+        progress: Progress,
+    ) -> None:
+        self.auditor, self.original, self.write, self.random, self.progress = auditor, original, write, random, progress
+        self.count = 0
+        self.layouts = cache(self._layouts)
+
+    def of(self, recipe: Recipe) -> Trial[Made]:
+        # Nobody knows how many there will be, so each takes two fifths of what is left of the bar.
+        progress = part_of(self.progress, 1 - 0.6**self.count, 1 - 0.6 ** (self.count + 1))
+        self.count += 1
+        progress(f"Recipe {self.count}", 0.0)
+        drafted = draft(self.layouts(recipe.only), recipe, self.random)
+        return self.auditor.trial(drafted, self.written(drafted.tables), self.original, part_of(progress, 0.2, 1))
+
+    def written(self, changed: dict[str, Selection]) -> Made:
+        tables = {name: file.table for name, file in self.auditor.inputs.files["release"].items()}
+        return self.write(tables, {name: Selection(np.arange(table.rows)) for name, table in tables.items()} | changed)
+
+    def _layouts(self, only: frozenset[str] | None) -> Layouts:
+        inputs = self.auditor.inputs
+        levels = levels_of(inputs.files, inputs.study, inputs.plan)
+        # A release that is larger than the training file repeats each member's values more often.
+        times = max(1, min(table.release.rows / table.train.rows for table in inputs.study.tables))
+        return lay_out(levels, only, round(LEAST_PEOPLE * times**0.75))
+
+
+def _beyond_repair(original: Assessment) -> Reason | None:
+    if any(cause.kind == "reencoding" for cause in original.causes):
+        return because("repair.reencoded")
+    if original.regime != "residual":
+        return because("repair.no_control", why=original.holdout.rests_on)
+    if notice := next((each for each in original.notices if each.blocks and each.topic in _BEYOND_REPAIR), None):
+        return because("repair.blocked", why=" ".join(filter(None, (notice.text, notice.settle))))
+    return None
+
+
+def _not_good_enough(best: Trial[Made], original: Assessment, trials: Trials[Made]) -> Reason | None:
+    if not best.passes:
+        protected = tuple(sorted(column.name for column in trials.layouts(None).staying))
+        why = " ".join((best.assessment.summary, *best.assessment.next_steps[: best.assessment.verdict != "exceeds"]))
+        return because("repair.none_passes", tried=trials.count, why=why, protected=protected)
+    if _is_useless(best, original):
+        return because("repair.useless", before=usefulness_of(original).accuracy, after=_accuracy(best))
+    return None
+
+
+def _accuracy(trial: Trial[Made]) -> float:
+    return usefulness_of(trial.assessment).accuracy
+
+
+def _is_under_the_floor(trial: Trial[Made]) -> bool:
+    return any(notice.blocks and notice.topic == "usefulness" for notice in trial.assessment.notices)
+
+
+def _is_useless(trial: Trial[Made], original: Assessment) -> bool:
+    """Little better than shuffled columns, through the repair. An original that was no better has nothing to lose."""
+    before, after = usefulness_of(original), usefulness_of(trial.assessment)
+    lost = (before.dependence_kept or 0) - (after.dependence_kept or 0)
+    return after.little_better_than_shuffled and (
+        before.accuracy - after.accuracy > _MUCH_ACCURACY or lost > _MUCH_DEPENDENCE
+    )
+
+
+def _notes(best: Trial[Made]) -> Iterator[Reason]:
+    if not best.has_room:
+        yield because("repair.little_room")
+    if usefulness_of(best.assessment).little_better_than_shuffled:
+        yield because("repair.was_useless")
+    if best.draft.broken_rows:
+        yield because("repair.broken_rows", rows=best.draft.broken_rows)

@@ -1,0 +1,60 @@
+"""The worker's side of a repair."""
+
+from collections.abc import Mapping, Sequence
+from itertools import count
+from pathlib import Path
+
+from auditbox.data.formats import known, packing, writing
+from auditbox.data.formats.interface import Selection
+from auditbox.data.formats.raw import RawTable
+from auditbox.data.formats.reading import Part
+from auditbox.errors import InputError
+from auditbox.evidence.judgement import Circumstances
+from auditbox.evidence.plan import Plan
+from auditbox.judging import parse_policy
+from auditbox.repairing import search
+from auditbox.repairing.trials import Auditor, Inputs
+from auditbox.sandbox.channel import Channel
+from auditbox.sandbox.jobs.steps import also_released, progress, wait_for_ledger
+from auditbox.sandbox.scratch import Scratch
+
+
+def repair(parent: Channel, scratch: Scratch, *, plan: str, seed: int, policy: str, out: str, **files: Path) -> str:
+    """`out` is the name of what is written: a file, or a folder of linked tables."""
+    sources: dict[Part, Path] = {"train": files["train"], "holdout": files["holdout"], "release": files["release"]}
+    inputs = Inputs.read(sources, also_released(files), Plan.model_validate_json(plan), scratch.temporary)
+    _check_name(out, [file.table for file in inputs.files["release"].values()])
+    circumstances = Circumstances.model_validate_json(
+        wait_for_ledger(parent, inputs.study.fingerprints, inputs.study.sketches)
+    )
+    drafts = count()
+
+    def write(tables: Mapping[str, RawTable], chosen: Mapping[str, Selection]) -> Path:
+        path = scratch.temporary / f"draft-{next(drafts)}" / out
+        path.parent.mkdir()
+        if len(tables) > 1:
+            writing.write_tables(tables, {path: chosen})
+        else:
+            (name,) = tables
+            writing.write(tables[name], {path: chosen[name]})
+        return path
+
+    auditor = Auditor(inputs, parse_policy(policy.encode(), "The policy"), circumstances, seed)
+    result, repaired = search.repair(auditor, write, progress(parent, 0, 1))
+    if repaired:
+        repaired.rename(scratch.out / out)
+    return result.model_dump_json()
+
+
+def _check_name(out: str, tables: Sequence[RawTable]) -> None:
+    """The repair is written in the release's format, so its name must not promise another."""
+
+    def format_named(name: str) -> str | None:
+        suffix = Path(packing.bare_name(Path(name))).suffix.lower()
+        return next((each.name for each in known.FORMATS if suffix in each.suffixes), None)
+
+    suffix = writing.suffix_for(tables[0]) if len(tables) == 1 else ""
+    if len(tables) > 1 and format_named(out):
+        raise InputError("Linked tables are written as a folder with a file for each; give --out a folder's name.")
+    if format_named(out) not in (None, format_named(f"release{suffix}") or format_named("release.csv")):
+        raise InputError(f"The repair is written in the release's format; give --out a name that ends in {suffix}.")

@@ -1,0 +1,44 @@
+"""A repair, from files to a repaired release that the ledger knows."""
+
+from pathlib import Path
+
+from auditbox.evidence.plan import Plan
+from auditbox.evidence.repair import RepairResult
+from auditbox.judging import Policy
+from auditbox.sandbox.process import Progress
+from auditbox.seal import disk, history, sealing
+from auditbox.seal.workspace import Workspace
+from auditbox.workflow import attempts
+from auditbox.workflow.files import Files, commitments
+
+
+def repair(
+    workspace: Workspace,
+    files: Files,
+    plan: Plan,
+    policy: Policy,
+    out: Path,
+    *,
+    receipt: Path | None = None,
+    progress: Progress = lambda stage, done: None,
+) -> tuple[RepairResult, tuple[str, ...]]:
+    """Gives the result, and notes on any witness that did not count. `out` is written unless the result refuses."""
+    sealing.require_one_meaning(workspace.ledger(), sealing.name_of(policy))
+    options = {"policy": policy.source.decode(), "out": out.name}
+    # 1. A confined worker reads the files.
+    with attempts.read(
+        workspace, files, plan, "repair", destination=out.parent, on_progress=progress, **options
+    ) as read:
+        # 2. The search looks at the holdout, so it goes on record as an attempt before it starts.
+        entered, worker = attempts.enter(workspace, read, policy, receipt, repairing=True), read.job.worker
+        circumstances = history.circumstances_of(workspace.ledger(), entered.entry, plan.declaration(), worker.layers)
+        # 3. The worker tries recipes.
+        result = read.job.finish(RepairResult, circumstances.model_dump_json()).result
+        # 4. The ledger learns of the repaired release before anyone can have it, so no audit of it can omit the repair.
+        repaired = None
+        if result.fingerprint:
+            digest = disk.file_sha256(worker.scratch.out / out.name)
+            repaired = commitments(workspace, {"release": digest}, {"release": result.fingerprint})["release"]
+        sealing.finish_repair(workspace, entered.entry, result.verdict, repaired, result.repair)
+        worker.deliver()
+    return result, entered.notes

@@ -1,0 +1,87 @@
+import logging
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import auditbox
+from auditbox.errors import InputError, NotRepaired
+from auditbox.repairing import search
+
+STATEMENT = "Cut at random before generation."
+
+
+@pytest.fixture(autouse=True)
+def seeded(monkeypatch):
+    real = search.repair
+    monkeypatch.setattr(search, "repair", lambda *given: real(*given, random=np.random.default_rng(0)))
+
+
+@pytest.fixture(scope="module")
+def repair(hospital):
+    def run(release, train=hospital.train, holdout=hospital.holdout, **options):
+        options.setdefault("holdout_statement", STATEMENT)
+        return auditbox.repair(train=train, holdout=holdout, synthetic=release, **options)
+
+    return run
+
+
+def test_copies_are_repaired_and_pass_against_a_holdout_that_the_repair_never_saw(hospital, repair, audit, caplog):
+    from auditbox.controls.hospital import patients
+
+    release = pd.concat([hospital.train[:1500], hospital.ideal[:1500]], ignore_index=True)
+    with caplog.at_level(logging.INFO, "auditbox"):
+        repaired = repair(release)
+    assert "Membership advantage" in caplog.text
+    assert repaired.dtypes.equals(release.dtypes)
+    found = audit(hospital.train, patients(3000, 4), repaired)
+    assert {each.outcome for _, each in found.findings.items()} <= {"within_limit", "not_applicable"}
+    assert found.usefulness.accuracy > found.usefulness.real_sample_accuracy - 0.02
+
+
+def test_leaked_identifiers_are_replaced_and_nothing_else_changes(hospital, repair):
+    train, holdout, release = (
+        table.assign(email=[f"{name}{row * 7919}@clinic.test" for row in range(len(table))])
+        for name, table in (("a", hospital.train), ("b", hospital.holdout), ("a", hospital.ideal))
+    )
+    plan = {"generator": {"kind": "artificial"}}
+    repaired = repair(release, train, holdout, plan=plan)
+    assert not repaired.email.isin(train.email).any()
+    rows = [sorted(map(str, each.drop(columns="email").itertuples(index=False))) for each in (repaired, release)]
+    assert rows[0] == rows[1]
+
+
+def test_a_release_within_limits_comes_back_unchanged(hospital, repair):
+    pd.testing.assert_frame_equal(repair(hospital.ideal, plan={"generator": {"kind": "artificial"}}), hospital.ideal)
+
+
+def test_a_re_encoding_is_refused(repair):
+    random = np.random.default_rng(0)
+    real = pd.DataFrame(random.gamma(2, size=(1600, 5)) @ random.random((5, 5)), columns=list("abcde"))
+    train = real[:800]
+    turned = pd.DataFrame(train.to_numpy() @ np.linalg.qr(random.normal(size=(5, 5)))[0], columns=train.columns)
+    with pytest.raises(NotRepaired, match="re-encoding"):
+        repair(turned.sample(frac=1, random_state=0), train, real[800:])
+
+
+def test_a_holdout_that_cannot_carry_a_pass_is_refused_before_any_recipe(hospital, repair, monkeypatch):
+    monkeypatch.delattr(search, "draft")
+    with pytest.raises(NotRepaired, match="No change to the release can make it pass"):
+        repair(hospital.train[:1500], holdout_statement=None)
+    with pytest.raises(NotRepaired, match="no control group"):
+        repair(pd.concat([hospital.train, hospital.holdout]))
+    with pytest.raises(InputError, match="both train and holdout"):
+        repair(hospital.ideal, holdout=None)
+
+
+def test_a_leak_in_protected_columns_is_not_repaired(hospital, repair):
+    small = hospital.train[:600]
+    plan = {"columns": {name: {"protect": True} for name in small}}
+    with pytest.raises(NotRepaired, match="The plan protects"):
+        repair(small, small, hospital.holdout[:600], plan=plan)
+
+
+def test_a_repair_that_leaves_only_shuffled_columns_is_refused(hospital, repair, monkeypatch):
+    monkeypatch.setattr(search, "LADDER", [search.Recipe(5000)] * 2)
+    with pytest.raises(NotRepaired, match="little better than shuffled"):
+        repair(hospital.train)
