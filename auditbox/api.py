@@ -46,7 +46,7 @@ def measure(
     if unknown := set(only or ()) - set(parts := engine.parts()):
         raise InputError(f"`only` names {min(unknown)!r}; expected any of {', '.join(parts)}.")
     plan, rules = prepared(plan, policy, person, sensitive, holdout_statement, seed)
-    study = load(synthetic=synthetic, train=train, holdout=holdout, also_released=_each(also_released), plan=plan)
+    study = load(synthetic=synthetic, train=train, holdout=holdout, also_released=each_of(also_released), plan=plan)
     measurements = engine.measure(study, plan, seed=seed, only=only)
     declared = plan.declaration()
     return judge(
@@ -54,7 +54,7 @@ def measure(
     )
 
 
-def _each(sources: "Source | Iterable[Source]") -> list[Source]:
+def each_of(sources: "Source | Iterable[Source]") -> list[Source]:
     """One source, given where a list of them belongs, is a list of one."""
     alone = isinstance(sources, str | PathLike) or hasattr(sources, "keys")
     return [cast("Source", sources)] if alone else list(cast("Iterable[Source]", sources))

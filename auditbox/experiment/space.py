@@ -1,5 +1,6 @@
 """Rows as points on 16-bit scales, and the neighbour searches that attacks share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -9,7 +10,9 @@ import numpy as np
 from auditbox.data.model import MISSING, Codes, Floats
 from auditbox.experiment.view import Step, View, shared
 from auditbox.kernels.index import FAR, Index, Points, build_index
-from auditbox.kernels.neighbours import Neighbours, nearest, nearest_without_each
+from auditbox.kernels.neighbours import Neighbours, nearest, nearest_also_without_each, reranked
+from auditbox.kernels.runtime import in_threads
+from auditbox.kernels.sweep import nearest_by_each
 
 Scale = Literal["range", "blend", "spread", "exact"]
 """How numbers are compared: as shares of the real range (Gower); half by that and half by rank; in standard
@@ -18,8 +21,11 @@ deviations, up to one; or for equality."""
 DETAILED_COLUMNS = 32
 """How many columns, the most informative, get membership scores of their own beyond their values'."""
 
+_WIDE = 24
+"""From this many columns on, one pass over all rows is quicker than an index for each set of them."""
 NEIGHBOURS = 8
-"""How many neighbours the shared searches find."""
+CANDIDATES = 12
+"""How many neighbours the attacks get, and how many the shared searches find."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +51,11 @@ class Space:
         """Each target's nearest release rows, knowing only `columns`."""
         columns = tuple(sorted(columns))
         return nearest(self.index(self.release, columns), self.targets[list(columns)], k)
+
+    def search_each(self, sets: Sequence[tuple[int, ...]], k: int) -> list[Neighbours]:
+        if len(self.caps) < _WIDE:
+            return in_threads(lambda columns: self.search(columns, k), sets)
+        return nearest_by_each(self.release, self.targets, self.caps, self.weights, sets, k)
 
 
 def full_scale(columns: int) -> int:
@@ -125,7 +136,7 @@ def space(view: View, scale: Scale) -> Space:
     real, release = np.empty(view.real.shape, np.uint16), np.empty(view.release.shape, np.uint16)
     for c in view.every_column:
         if not ordered[c]:
-            places = _labels(view, c)
+            places = labels_of(view.real[c, view.targets], view.columns[c].size)
         elif scale == "range":
             places = on_scale(range_shares(view, c), full)
         elif scale == "spread":
@@ -139,48 +150,60 @@ def space(view: View, scale: Scale) -> Space:
     return Space(full, caps, weights, real[:, view.targets], real, release)
 
 
-def _labels(view: View, column: int) -> Points:
-    """A label for each code that a target holds, and 0 for all others: equality stays exact for any dictionary."""
-    held = np.zeros(view.columns[column].size, np.bool_)
-    held[view.real[column, view.targets]] = True
+def labels_of(asked: Codes, size: int) -> Points:
+    """A label for each code that is asked about, and 0 for all others: equality stays exact for any dictionary."""
+    held = np.zeros(size, np.bool_)
+    held[asked] = True
     return (np.cumsum(held) * held).astype(np.uint16)
 
 
-@shared
 def release_neighbours(view: View, scale: Scale) -> Neighbours:
-    """Each target's nearest release rows."""
-    return space(view, scale).search(view.every_column, NEIGHBOURS)
+    """Each target's nearest release rows. On a scale other than the blend, the nearest of the blend's candidates."""
+    return _nearest_in(view, scale, True)
 
 
-@shared
 def real_neighbours(view: View, scale: Scale) -> Neighbours:
-    """Each target's nearest real rows of other people."""
-    return nearest_others(view, scale, space(view, scale).targets, NEIGHBOURS)
+    """The same among the real rows of other people."""
+    return _nearest_in(view, scale, False)
 
 
-def nearest_others(view: View, scale: Scale, queries: Points, k: int, weights: Points | None = None) -> Neighbours:
-    """The real rows nearest to a query for each target, leaving out that target's own."""
-    owners = (view.owners, view.owners[view.targets])
-    return nearest(_real_index(view, scale), queries, k, weights=weights, owners=owners)
-
-
-@shared
-def _real_index(view: View, scale: Scale) -> Index:
-    points = space(view, scale)
-    return points.index(points.real, view.every_column)
-
-
-@shared
 def neighbours_without_each(view: View) -> Neighbours:
     """Each target's nearest release row with each column left out in turn."""
-    points = space(view, "blend")
-    return nearest_without_each(points.index(points.release, view.every_column), points.targets)
+    return _release_search(view)[1]
+
+
+def nearest_others(view: View, queries: Points, k: int) -> Neighbours:
+    """The real rows nearest on the blend to a query for each target, leaving out that target's own."""
+    return nearest(_real_index(view), queries, k, owners=(view.owners, view.owners[view.targets]))
 
 
 def shared_searches(view: View) -> list[Step]:
     """The searches that several attacks use."""
-    searches = (release_neighbours, real_neighbours)
-    return [
-        *(partial(search, view, scale) for search in searches for scale in ("range", "blend", "spread")),
-        partial(neighbours_without_each, view),
-    ]
+    return [partial(_release_search, view), partial(_real_search, view)]
+
+
+@shared
+def _release_search(view: View) -> tuple[Neighbours, Neighbours]:
+    points = space(view, "blend")
+    return nearest_also_without_each(points.index(points.release, view.every_column), points.targets, CANDIDATES)
+
+
+@shared
+def _real_search(view: View) -> Neighbours:
+    return nearest_others(view, space(view, "blend").targets, CANDIDATES)
+
+
+@shared
+def _real_index(view: View) -> Index:
+    points = space(view, "blend")
+    return points.index(points.real, view.every_column)
+
+
+@shared
+def _nearest_in(view: View, scale: Scale, released: bool) -> Neighbours:
+    """A row that is near on one scale is near on all, so one search serves them. Both tables are treated alike."""
+    found, points = _release_search(view)[0] if released else _real_search(view), space(view, scale)
+    if scale != "blend":
+        table = points.release if released else points.real
+        found = reranked(table, points.targets, points.caps, points.weights, found.rows)
+    return Neighbours(found.distances[:, :NEIGHBOURS], found.rows[:, :NEIGHBOURS])

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from auditbox.kernels.lanes import LANES
-from auditbox.kernels.runtime import kernel
+from auditbox.kernels.lanes import LANES, aligned
+from auditbox.kernels.runtime import tight
 
 Points = NDArray[np.uint16]
 Numbers = NDArray[np.int32]
@@ -26,6 +26,8 @@ class Index:
     A number has its whole scale as cap and a weight of 1; a category has a cap of 1 and the scale as weight.
     """
 
+    order: NDArray[np.intp]
+    """The columns as everything below holds them: the categories first."""
     caps: Points
     weights: Points
     leaves: Points
@@ -43,20 +45,21 @@ def build_index(points: Points, caps: Points, weights: Points) -> Index:
     """Index `points`, of shape (columns, rows)."""
     if int(caps.astype(np.int64) @ weights) >= FAR:
         raise OverflowError("the distances of this metric do not fit 16 bits")
-    points = np.ascontiguousarray(points)
+    by_kind = np.argsort(caps > 1, kind="stable")
+    points, caps, weights = np.ascontiguousarray(points[by_kind]), caps[by_kind], weights[by_kind]
     columns, count = points.shape
     order = np.arange(count, dtype=np.int32)
     ends = np.empty(count, np.int32)
     size = _partition(points, caps, weights, order, np.empty_like(order), np.empty(count + 2, np.int32), ends)
-    lows = np.zeros((-(-size // LANES), columns, LANES), np.uint16)
-    leaves = np.zeros((size, columns, LANES), np.uint16)
+    lows = aligned(-(-size // LANES), columns, LANES)
+    leaves = aligned(size, columns, LANES)
     rows = np.full((size, LANES), -1, np.int32)
-    index = Index(caps, weights, leaves, rows, lows, lows.copy(), np.empty(size, np.int32))
+    index = Index(by_kind, caps, weights, leaves, rows, lows, aligned(*lows.shape), np.empty(size, np.int32))
     _fill(points, order, ends, leaves, rows, lows, index.highs, index.first)
     return index
 
 
-@kernel
+@tight
 def _partition(
     points: Points, caps: Points, weights: Points, order: Numbers, spare: Numbers, stack: Numbers, ends: Numbers
 ) -> int:
@@ -111,7 +114,7 @@ def _partition(
     return leaves
 
 
-@kernel
+@tight
 def _fill(
     points: Points,
     order: Numbers,

@@ -4,13 +4,16 @@ numba widens small integers to 64 bits, which costs its automatic vectoriser mos
 state the vector type outright, and LLVM lowers it to whatever the processor has.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
+from numpy.typing import NDArray
 
 LANES = 64
 
@@ -24,6 +27,12 @@ class LanesType(types.Type):  # type: ignore[misc]
 
 _LANES = LanesType()
 register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def aligned(*shape: int) -> NDArray[np.uint16]:
+    """Zeros that start on a cache line. numpy's own need not, and then every load of lanes would straddle two."""
+    spare = np.zeros(math.prod(shape) + 32, np.uint16)
+    return spare[-spare.ctypes.data % 64 // 2 :][: math.prod(shape)].reshape(shape)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -66,6 +75,15 @@ def _lowest_bit(typing: Any, mask: Any) -> Any:
     return types.int64(types.int64), emit
 
 
+def _smallest(typing: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.IntType(16), [_VECTOR])
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.umin.v{LANES}i16")
+        return builder.zext(builder.call(function, arguments), ir.IntType(64))
+
+    return types.int64(_LANES), emit
+
+
 def _pairwise(name: str, operation: Callable[[Any, Any, Any], Any], result: Any = _LANES) -> Any:
     def define(typing: Any, left: Any, right: Any) -> Any:
         return result(_LANES, _LANES), lambda context, builder, signature, pair: operation(builder, *pair)
@@ -87,12 +105,16 @@ load = intrinsic(_load)
 store = intrinsic(_store)
 splat = intrinsic(_splat)
 lowest_bit = intrinsic(_lowest_bit)
+smallest = intrinsic(_smallest)
 plus = _pairwise("plus", lambda builder, a, b: builder.add(a, b))
 times = _pairwise("times", lambda builder, a, b: builder.mul(a, b))
 both = _pairwise("both", lambda builder, a, b: builder.and_(a, b))
 least = _pairwise("least", _llvm("umin"))
 # Subtraction that stops at zero.
 minus = _pairwise("minus", _llvm("usub.sat"))
+distance = _pairwise(
+    "distance", lambda builder, a, b: builder.sub(_llvm("umax")(builder, a, b), _llvm("umin")(builder, a, b))
+)
 # A 64-bit mask of the lanes in which the left is at most the right.
 at_most = _pairwise(
     "at_most", lambda builder, a, b: builder.bitcast(builder.icmp_unsigned("<=", a, b), ir.IntType(LANES)), types.int64

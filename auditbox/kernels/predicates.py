@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.kernels.index import Numbers
-from auditbox.kernels.lanes import LANES, at_most, both, load, lowest_bit, minus, splat, store
-from auditbox.kernels.runtime import in_slices, kernel
+from auditbox.kernels.lanes import LANES, aligned, at_most, both, load, lowest_bit, minus, splat, store
+from auditbox.kernels.runtime import in_slices, tight
 
 Words = NDArray[np.uint16]
 
@@ -55,7 +55,7 @@ def build_bitmaps(codes: Numbers, sizes: list[int]) -> Bitmaps:
     marks = sample[:, np.linspace(0, sample.shape[1] - 1, _QUANTILES).astype(np.intp)]
     # A cut on each side of a mark gives every common value a range of its own.
     cuts = [np.unique(np.r_[0, 1, row, row + 1, size]) for row, size in zip(marks, sizes, strict=True)]
-    words = np.zeros((-(-codes.shape[1] // _CHUNK), sum(map(len, cuts)), LANES), np.uint16)
+    words = aligned(-(-codes.shape[1] // _CHUNK), sum(map(len, cuts)), LANES)
     offset = 0
     for column, own in zip(codes, cuts, strict=True):
         _mark(column, np.repeat(np.arange(1, len(own), dtype=np.int32), np.diff(own)), words, offset, len(own))
@@ -96,7 +96,7 @@ def _run(bitmaps: Bitmaps, predicates: Predicates, owners: Numbers, found: Numbe
     in_slices(scan, len(predicates))
 
 
-@kernel
+@tight
 def _mark(column: Numbers, next_cut: Numbers, words: Words, offset: int, cuts: int) -> None:
     for row in range(len(column)):
         words[row // _CHUNK, offset + next_cut[column[row]], row % _CHUNK // _WORD] |= 1 << row % _WORD
@@ -106,7 +106,7 @@ def _mark(column: Numbers, next_cut: Numbers, words: Words, offset: int, cuts: i
                 words[chunk, cut, lane] |= words[chunk, cut - 1, lane]
 
 
-@kernel
+@tight
 def _last_at_most(cuts: NDArray[np.int64], key: int) -> int:
     at, span = 0, len(cuts)
     while span > 1:
@@ -115,7 +115,7 @@ def _last_at_most(cuts: NDArray[np.int64], key: int) -> int:
     return at
 
 
-@kernel
+@tight
 def _scan(
     codes: Numbers,
     words: Words,

@@ -18,6 +18,11 @@ def kernel(function: F) -> F:
     return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
 
 
+def tight(function: F) -> F:
+    """A kernel that allocates nothing, so that taking a slice need not count references."""
+    return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)(function))
+
+
 def inlined(function: F) -> F:
     """A step of a kernel, compiled into its caller so that its lanes stay in registers."""
     return cast(F, numba.njit(nogil=True, forceinline=True, no_cpython_wrapper=True, _nrt=False)(function))

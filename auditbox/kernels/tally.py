@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.kernels.index import Numbers
-from auditbox.kernels.runtime import kernel
+from auditbox.kernels.runtime import tight
 
 Keys = NDArray[np.uint64]
 
@@ -41,7 +41,7 @@ def tally(asked: Keys, real: Keys, owners: Numbers, release: Keys, repeats: Numb
     return result
 
 
-@kernel
+@tight
 def _add_keys(codes: NDArray[np.integer], column: int, keys: Keys) -> None:
     """The finaliser of SplitMix64 (Steele, Lea and Flood, 2014), on the column and the code."""
     for row in range(len(keys)):
@@ -51,7 +51,7 @@ def _add_keys(codes: NDArray[np.integer], column: int, keys: Keys) -> None:
         keys[row] += key ^ key >> np.uint64(31)
 
 
-@kernel
+@tight
 def _tally(
     asked: Keys,
     real: Keys,

@@ -16,12 +16,13 @@ SPLITS = 8
 Split = tuple[tuple[int, ...], tuple[int, ...]]
 
 
+@shared
 def attack(view: View) -> list[Trial]:
-    return [link(view, split) for split in splits(view)]
+    return links(view, splits(view))
 
 
 def steps(view: View) -> list[Step]:
-    return [partial(link, view, split) for split in splits(view)]
+    return [partial(attack, view)]
 
 
 def splits(view: View) -> list[Split]:
@@ -33,10 +34,10 @@ def splits(view: View) -> list[Split]:
         tuple(c for c in ordered if view.columns[c].quasi_identifier),
         ordered[:1],
     ]
-    for _ in range(4 * SPLITS):
-        # Neighbours in information go to opposite sides, so that neither side is left with nothing to match on.
-        flips = random.integers(2, size=len(ordered))
-        sides.append(tuple(c for place, c in enumerate(ordered) if place % 2 == flips[place // 2]))
+    # Neighbours in information go to opposite sides, so that neither side is left with nothing to match on. The pattern
+    # repeats every eight columns, so that all the splits can share the sums of eight groups.
+    for pattern in random.permutation(16):
+        sides.append(tuple(c for place, c in enumerate(ordered) if place % 2 == pattern >> place // 2 % 4 & 1))
     sides += [(c,) for c in ordered[:SPLITS]]
     found: dict[frozenset[tuple[int, ...]], Split] = {}
     for side in sides:
@@ -46,11 +47,18 @@ def splits(view: View) -> list[Split]:
     return ([view.linkage] if view.linkage else []) + list(found.values())[:SPLITS]
 
 
-@shared
-def link(view: View, split: Split) -> Trial:
+def links(view: View, tried: list[Split]) -> list[Trial]:
     # With ten neighbours in a release of twenty rows, everything would link.
     k = max(1, min(LINK_NEIGHBOURS, int(view.release.shape[1] ** 0.5 / 3)))
-    first, second = (space(view, "blend").search(side, k).rows for side in split)
+    found = space(view, "blend").search_each([side for split in tried for side in split], k) if tried else []
+    return [_link(split, found[2 * at].rows, found[2 * at + 1].rows) for at, split in enumerate(tried)]
+
+
+def link(view: View, split: Split) -> Trial:
+    return links(view, [split])[0]
+
+
+def _link(split: Split, first: Codes, second: Codes) -> Trial:
     witnesses = _common_rows(first, second)
     # Targets are in a seeded order, so one from half-way along is a stranger drawn at random.
     strangers = _common_rows(first, np.roll(second, len(second) // 2, axis=0))

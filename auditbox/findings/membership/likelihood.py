@@ -6,6 +6,7 @@ an unrelated row would agree as closely.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,37 +16,64 @@ from auditbox.experiment.space import (
     Scale,
     detailed,
     frequencies,
-    nearest_others,
+    labels_of,
     real_neighbours,
     release_neighbours,
-    space,
     standard_scores,
     surprisals,
 )
 from auditbox.experiment.view import View, shared
 from auditbox.findings.membership.closeness import Floats32
-from auditbox.kernels.index import FAR, Points
-from auditbox.kernels.neighbours import Neighbours, nearest
+from auditbox.kernels.index import FAR, Points, build_index
+from auditbox.kernels.neighbours import nearest
 
 _MOST_PER_COLUMN = 3.0
 """A capped sum rewards rows that are fairly close everywhere, as blurred copies are, over one lucky exact match."""
-_RARE_CANDIDATES = 4
+_RARE_CANDIDATES = 2
 
 
-def _weights(view: View, codes: Codes) -> tuple[Points, float]:
-    """Each value's surprisal as a 16-bit weight, and the size of one nat in those units."""
-    told = np.array([surprisals(view, c)[codes[c]] for c in view.every_column], np.float32)
-    unit = (FAR - 2) / max(float(told.sum(axis=0).max()), 1)
-    return (told * unit).astype(np.uint16), unit
+class Matched(NamedTuple):
+    rows: Codes
+    surprisal: Floats
+    """Of the values that each of those rows shares with the query."""
+
+
+def _best_matches(view: View, queries: Codes, k: int, *, released: bool) -> Matched:
+    """For a row of codes for each target, the `k` release rows or other people's rows that share most of its surprisal.
+
+    A value that none of them holds can be matched by none. Weighing it nothing finds the same rows, and lets the index
+    tell which leaves to skip.
+    """
+    table, weights = view.release if released else view.real, np.empty(queries.shape, np.float32)
+    for c in view.every_column:
+        holders = np.bincount(table[c], minlength=view.columns[c].size)[queries[c]]
+        own = 0 if released else queries[c] == view.real[c, view.targets]
+        weights[c] = surprisals(view, c).astype(np.float32)[queries[c]] * (holders > own)
+    unit = (FAR - 2) / max(float(weights.sum(axis=0).max()), 1)
+    steps = (weights * unit).astype(np.uint16)
+    points, asked = _labelled(view, table, queries)
+    # The index splits on the columns that part rows by most: those that weigh much, and can be matched.
+    index = build_index(points, np.ones(len(table), np.uint16), steps.mean(axis=1).astype(np.uint16))
+    found = nearest(
+        index, asked, k, weights=steps, owners=None if released else (view.owners, view.owners[view.targets])
+    )
+    return Matched(found.rows, np.maximum(steps.sum(axis=0, dtype=np.int32)[:, None] - found.distances, 0) / unit)
+
+
+def _labelled(view: View, table: Codes, queries: Codes) -> tuple[Points, Points]:
+    """A 16-bit label for each code that a query holds, and 0 for all others."""
+    points, asked = np.empty(table.shape, np.uint16), np.empty(queries.shape, np.uint16)
+    for c in view.every_column:
+        labels = labels_of(queries[c], view.columns[c].size)
+        points[c], asked[c] = labels[table[c]], labels[queries[c]]
+    return points, asked
 
 
 @shared
-def _rare_neighbours(view: View) -> tuple[Neighbours, Neighbours]:
-    """The release rows, and the other real rows, that miss the least of each target's surprisal."""
-    points, weights = space(view, "exact"), _weights(view, view.real[:, view.targets])[0]
-    index = points.index(points.release, view.every_column)
-    released = nearest(index, points.targets, _RARE_CANDIDATES, weights=weights)
-    return released, nearest_others(view, "exact", points.targets, _RARE_CANDIDATES, weights)
+def _rare_neighbours(view: View) -> tuple[Matched, Matched]:
+    own = view.real[:, view.targets]
+    released, real = (_best_matches(view, own, _RARE_CANDIDATES, released=side) for side in (True, False))
+    return released, real
 
 
 @shared
@@ -55,16 +83,9 @@ def rare_match_leads(view: View) -> tuple[Floats, Floats, Floats, Floats]:
     Then its lead over the best real row, over the next release row, and over its own match with anyone else.
     """
     released, real = _rare_neighbours(view)
-
-    def agreement(codes: Codes, distances: Codes) -> Floats:
-        weights, unit = _weights(view, codes)
-        return np.asarray(np.maximum(weights.sum(axis=0, dtype=np.int32) - distances.T, 0) / unit)
-
-    best, second, other = agreement(view.real[:, view.targets], np.c_[released.distances[:, :2], real.distances[:, 0]])
-    rows = released.rows[:, 0]
-    row = view.release[:, rows]
-    rival = nearest_others(view, "exact", space(view, "exact").release[:, rows], 1, _weights(view, row)[0])
-    return best, best - other, best - second, best - agreement(row, rival.distances[:, 0])
+    best = released.surprisal[:, 0]
+    rival = _best_matches(view, view.release[:, released.rows[:, 0]], 1, released=False)
+    return best, best - real.surprisal[:, 0], best - released.surprisal[:, 1], best - rival.surprisal[:, 0]
 
 
 def rare_matches(view: View) -> Iterator[Score]:

@@ -1,0 +1,107 @@
+"""The distances from a query to a leaf's 64 rows, and keeping the nearest. Distances are integers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auditbox.kernels.index import FAR, Numbers, Points
+from auditbox.kernels.lanes import (
+    LANES,
+    at_most,
+    both,
+    differs,
+    distance,
+    least,
+    load,
+    lowest_bit,
+    minus,
+    plus,
+    smallest,
+    splat,
+    times,
+)
+from auditbox.kernels.runtime import inlined
+
+# A candidate is one integer, its distance above its row, so that one comparison also settles ties.
+Candidates = NDArray[np.int64]
+NONE = FAR << 32 | 0xFFFFFFFF
+
+_ONE = np.uint64(1)
+"""Unsigned indices spare numba's check for negative ones."""
+CACHED_COLUMNS = 256
+"""How many columns of leaves stay in the first-level cache together."""
+
+
+class Neighbours(NamedTuple):
+    """A row for each query. Where the index has too few rows, the distance is `FAR` and the row is -1."""
+
+    distances: Numbers
+    rows: Numbers
+
+
+def neighbours_of(best: Candidates) -> Neighbours:
+    return Neighbours((best >> 32).astype(np.int32), best.astype(np.int32))
+
+
+@inlined
+def gap(lows: Points, highs: Points, offset: int, value: int, cap: int, weight: int) -> Any:
+    """One column's distance from a value to 64 ranges. A row is a range with equal ends."""
+    at = splat(value)
+    outside = plus(minus(load(lows, offset), at), minus(at, load(highs, offset)))
+    return times(least(outside, splat(cap)), splat(weight))
+
+
+@inlined
+def unequal(leaves: Points, offset: int, query: Points, weights: Points, start: int, stop: int) -> Any:
+    """The distance over some categories, for the leaf at `offset`. Two sums run side by side."""
+    even = odd = splat(0)
+    c, last = np.uint64(start), np.uint64(stop)
+    while c + _ONE < last:
+        even = plus(even, _mismatch(leaves, offset, query, weights, c))
+        odd = plus(odd, _mismatch(leaves, offset, query, weights, c + _ONE))
+        c += _ONE + _ONE
+    return plus(even, plus(odd, _mismatch(leaves, offset, query, weights, c)) if c < last else odd)
+
+
+@inlined
+def _mismatch(leaves: Points, offset: int, query: Points, weights: Points, c: Any) -> Any:
+    return both(differs(load(leaves, offset + np.int64(c) * LANES), splat(query[c])), splat(weights[c]))
+
+
+@inlined
+def apart(
+    leaves: Points, offset: int, query: Points, caps: Points, weights: Points, plain: bool, start: int, stop: int
+) -> Any:
+    """The same over some numbers. `plain` says that all their weights are 1."""
+    total = splat(0)
+    for c in range(np.uint64(start), np.uint64(stop)):
+        part = least(distance(load(leaves, offset + np.int64(c) * LANES), splat(query[c])), splat(caps[c]))
+        total = plus(total, part if plain else times(part, splat(weights[c])))
+    return total
+
+
+@inlined
+def keep_nearest(total: Any, rows: Numbers, row_owners: Numbers, owner: int, best: Candidates) -> None:
+    """Nearest lanes first, so that no row is kept only to be pushed out by another of the same leaf."""
+    left = total
+    for _ in range(LANES):
+        nearest = smallest(left)
+        if nearest > best[-1] >> 32 or nearest == FAR:
+            break
+        tied = at_most(left, splat(nearest))
+        left = plus(left, minus(splat(FAR - nearest), differs(left, splat(nearest))))  # those lanes become FAR
+        while tied:
+            row = rows[np.uint64(lowest_bit(tied))]
+            tied &= tied - 1
+            if row >= 0 and nearest << 32 | row < best[-1] and (owner < 0 or row_owners[row] != owner):
+                _insert(best, nearest << 32 | row)
+
+
+@inlined
+def _insert(best: Candidates, candidate: int) -> None:
+    pushed = candidate
+    for place in range(len(best)):
+        held = best[place]
+        best[place] = min(held, pushed)
+        pushed = max(held, pushed)
