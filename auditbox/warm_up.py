@@ -7,18 +7,23 @@ from auditbox.engine import measure
 from auditbox.evidence.intake import FileRead, Intake
 from auditbox.evidence.plan import Plan
 
+COLUMNS = 24
+"""Enough for the search that wide tables get."""
+
 
 def warm_up() -> None:
     random = np.random.default_rng(0)
     values = np.r_[np.nan, np.arange(99.0)]
-    columns = tuple(Column(str(c), 100, values if c < 3 else None, quasi_identifier=c == 0) for c in range(5))
+    columns = tuple(Column(str(c), 100, values if c < 3 else None, c == 1, c == 0) for c in range(COLUMNS))
     train, release, control = (
-        Table(random.integers(100, size=(5, 300), dtype=np.int32), np.arange(300, dtype=np.int32) // 2 + 300 * side)
+        Table(
+            random.integers(100, size=(COLUMNS, 300), dtype=np.int32), np.arange(300, dtype=np.int32) // 2 + 300 * side
+        )
         for side in range(3)
     )
     ones = np.ones(300, np.int32)
     identifiers = (Identifier(Column("id", 3, labels=("", "a 1", "b 2")), False, ones, ones, ones),)
-    intake = Intake(release=FileRead(format="made up", rows=300, columns=5), columns=())
+    intake = Intake(release=FileRead(format="made up", rows=300, columns=COLUMNS), columns=())
     study = Study((Aligned(columns, train, release, control, identifiers),), intake, {})
     for distance in ("gower", "euclidean", "cosine", "hamming"):
         measure(study, Plan(distance=distance), seed=0, only=None if distance == "gower" else ("distances",))

@@ -7,6 +7,7 @@ from typing import Literal
 from auditbox.experiment.search import blocks, columns, grid
 from auditbox.experiment.search.columns import Candidate
 from auditbox.experiment.setup import Experiment, set_up
+from auditbox.experiment.view import shared
 
 SETTINGS = {
     "search_beam": blocks.BEAM,
@@ -17,9 +18,10 @@ SETTINGS = {
 }
 
 
+@shared
 def found_blocks(experiment: Experiment) -> list[Experiment]:
     """The search sets members against the holdout, so without one it finds nothing."""
-    if not experiment.has_holdout:
+    if not experiment.has_holdout or experiment.planted or experiment.is_narrow:
         return []
     found = blocks.find_blocks(experiment, columns.candidates(experiment.table))
     return [_narrowed(experiment, block, "block") for block in found]

@@ -136,9 +136,7 @@ def plant_leak(experiment: Experiment) -> Experiment:
     view = experiment.view
     release, repeats = _distinct_rows(view.real.compress(experiment.member_rows, axis=1), view.seed)
     targets = _draw_targets(view.owners, experiment.is_member, PLANTED_PEOPLE, view.seed)
-    # The control must fire once per finding, so any column may be its secret.
-    columns = tuple(replace(column, sensitive=False, quasi_identifier=False) for column in view.columns)
-    planted = View(columns, view.real, view.owners, targets, release, repeats, view.seed, PLANTED_PREDICATES)
+    planted = View(view.columns, view.real, view.owners, targets, release, repeats, view.seed, PLANTED_PREDICATES)
     return replace(experiment, view=planted, plan=Plan(), planted=True)
 
 

@@ -172,6 +172,11 @@ def neighbours_without_each(view: View) -> Neighbours:
     return _release_search(view)[1]
 
 
+def candidates(view: View, *, released: bool) -> Codes:
+    """All the rows that the search on the blend found for each target."""
+    return (_release_search(view)[0] if released else _real_search(view)).rows
+
+
 def nearest_others(view: View, queries: Points, k: int) -> Neighbours:
     """The real rows nearest on the blend to a query for each target, leaving out that target's own."""
     return nearest(_real_index(view), queries, k, owners=(view.owners, view.owners[view.targets]))

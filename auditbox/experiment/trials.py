@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from auditbox.data.model import Flags, Rows
-from auditbox.evidence.measurements import Measure
+from auditbox.evidence.measurements import Measure, Standing
 from auditbox.experiment.attacks import Trial
 from auditbox.experiment.drivers import strongest
 from auditbox.experiment.result import Exposure, Result
@@ -19,7 +19,11 @@ from auditbox.stats.intervals import Estimate, adjusted_rate, difference, rate, 
 
 def assess_trials(experiment: Experiment, trials: list[Trial]) -> Result:
     """The trials of one finding, each corrected for the number that share its standing."""
-    trials = [replace(trial, standing=experiment.standing(trial.standing)) for trial in trials]
+    # An attack shows that it works by catching its planted leak on any one column, declared a secret or not.
+    standings: Iterable[Standing] = (
+        "judged" if experiment.planted and t.group == "everyone" else experiment.standing(t.standing) for t in trials
+    )
+    trials = [replace(trial, standing=standing) for trial, standing in zip(trials, standings, strict=True)]
     trials = [*trials, *on_the_exposed(experiment, (trial for trial in trials if trial.standing == "judged"))]
     tried = Counter(trial.standing for trial in trials)
     measured = [(trial, m) for trial in trials if (m := measure_trial(experiment, trial, tried[trial.standing]))]

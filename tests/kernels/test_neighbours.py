@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from auditbox.kernels.index import FAR, build_index
-from auditbox.kernels.neighbours import nearest, nearest_without_each
+from auditbox.kernels.neighbours import nearest, nearest_also_without_each, nearest_without_each, reranked
+from auditbox.kernels.sweep import nearest_by_each
 
 shapes = {
     "seed": st.integers(0, 2**32),
@@ -65,3 +66,27 @@ def test_leaving_out_each_column_agrees_with_numpy(seed, rows, columns, variety)
 def test_a_metric_that_could_overflow_is_refused():
     with pytest.raises(OverflowError):
         build_index(np.zeros((2, 5), np.uint16), np.full(2, 40_000, np.uint16), np.ones(2, np.uint16))
+
+
+@given(**shapes)
+def test_one_pass_gives_the_nearest_as_well(seed, rows, columns, variety):
+    _, points, queries, caps, weights = case(seed, rows, columns, variety)
+    found = nearest_also_without_each(build_index(points, caps, weights), queries, 12)[0]
+    assert_nearest(found, column_distances(points, queries, caps, weights).sum(axis=0), 12)
+
+
+@given(**shapes)
+def test_a_sweep_agrees_with_numpy_on_each_set_of_columns(seed, rows, columns, variety):
+    random, points, queries, caps, weights = case(seed, rows, columns, variety)
+    sets = [random.permutation(columns)[: random.integers(columns) + 1] for _ in range(5)]
+    parts = column_distances(points, queries, caps, weights)
+    for found, own in zip(nearest_by_each(points, queries, caps, weights, sets, 4), sets, strict=True):
+        assert_nearest(found, parts[own].sum(axis=0), 4)
+
+
+@given(**shapes)
+def test_reranking_every_row_is_an_exact_search(seed, rows, columns, variety):
+    _, points, queries, caps, weights = case(seed, rows, columns, variety)
+    every = np.tile(np.arange(-1, rows, dtype=np.int32), (30, 1))
+    found = reranked(points, queries, caps, weights, every)
+    assert_nearest(found, column_distances(points, queries, caps, weights).sum(axis=0), rows + 1)

@@ -30,7 +30,7 @@ def near(view: View) -> Iterator[Repeats]:
 def blurred(view: View) -> Iterator[Repeats]:
     """Targets with whom a release row agrees far more surprisingly than any other real row does."""
     released, real = agreements(view)
-    for lead in (released.surprise[:, 0] - real.surprise[:, 0], released.capped[:, 0] - real.capped[:, 0]):
+    for lead in released.among_nearest - real.among_nearest:
         for margin in np.quantile(np.abs(lead[sparse_targets(view)[0]]), _BLURRED_QUANTILES):
             yield _mirrored(view, "blurred", np.isfinite(lead), lead > margin, lead < -margin, _BLURRED_ALLOWANCE)
 

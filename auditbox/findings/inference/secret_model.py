@@ -8,6 +8,7 @@ from auditbox.experiment.attacks import Trial
 from auditbox.experiment.space import frequencies, ranks
 from auditbox.experiment.view import View
 from auditbox.findings.inference.attack import trials
+from auditbox.kernels.forest import leaves_of
 from auditbox.kernels.runtime import in_threads
 
 TREES = 10
@@ -34,48 +35,37 @@ def attack(view: View) -> list[Trial]:
 
 
 def _predict(view: View, keys: tuple[int, ...], secret: int) -> Codes:
-    """Extremely randomised trees (Geurts, Ernst and Wehenkel, 2006), grown in full so that they can memorise.
+    """Each tree votes with a release row from the target's leaf.
 
-    Each tree votes with a release row from the target's leaf, so a secret with many values needs no table of
-    probabilities, and every guess is a value of the release.
+    So a secret with many values needs no table of probabilities, and every guess is a value of the release.
     """
-    from sklearn.tree import ExtraTreeRegressor
-
     labels, weights = view.release[secret, :TRAINING_ROWS], view.repeats[:TRAINING_ROWS].astype(np.float64)
-    outputs = _outputs(view, secret, labels)
-    trained, asked = (
-        np.empty((len(labels), len(keys)), np.float32),
-        np.empty((len(view.targets), len(keys)), np.float32),
-    )
+    outputs, values = _outputs(view, secret, labels)
+    trained, asked = (np.empty((len(keys), rows), np.float32) for rows in (len(labels), len(view.targets)))
     for place, key in enumerate(keys):
         codes = view.release[key, :TRAINING_ROWS]
-        axis = _axis(view, key, codes, outputs[:, 0])
-        trained[:, place], asked[:, place] = axis[codes], axis[view.real[key, view.targets]]
+        axis = _axis(view, key, codes, values * (outputs == 0))
+        trained[place], asked[place] = axis[codes], axis[view.real[key, view.targets]]
 
-    def vote(seed: int) -> Codes:
-        tree = ExtraTreeRegressor(max_features=min(len(keys), 3 + int(len(keys) ** 0.5)), random_state=seed)
-        leaves = tree.fit(trained, outputs, sample_weight=weights).apply(trained)
-        return np.asarray(_commonest(leaves, labels, weights)[tree.apply(asked)])
+    def vote(random: np.random.Generator) -> Codes:
+        own, others = leaves_of(trained, asked, outputs, values, weights, 3 + int(len(keys) ** 0.5), random)
+        return np.asarray(_commonest(own, labels, weights)[others])
 
-    seeds = view.random(f"model {secret}").integers(1 << 31, size=TREES).tolist()
-    votes: Codes = np.stack(in_threads(vote, seeds), axis=1)
+    votes: Codes = np.stack(in_threads(vote, view.random(f"model {secret}").spawn(TREES)), axis=1)
     if view.columns[secret].values is not None:
         return np.sort(votes)[:, TREES // 2]
     targets = np.repeat(np.arange(len(votes)), TREES)
     return _commonest(targets, votes.ravel(), np.ones(votes.size))
 
 
-def _outputs(view: View, secret: int, labels: Codes) -> Floats:
+def _outputs(view: View, secret: int, labels: Codes) -> tuple[Codes, Floats]:
     """What the trees separate: a number's rank, or one-hot categories, whose squared error is the Gini impurity."""
     if view.columns[secret].values is not None:
-        return np.nan_to_num(ranks(view, secret), nan=_MISSING_RANK)[labels, None]
-    counts = np.bincount(labels)
-    common = np.argsort(-counts, kind="stable")[: max(1, min(_CLASSES, np.count_nonzero(counts) - 1))]
-    hot: Floats = (labels[:, None] == common).astype(np.float64)
-    if np.count_nonzero(counts) <= _CLASSES + 1:
-        return hot
+        return np.zeros(len(labels), np.int32), np.nan_to_num(ranks(view, secret), nan=_MISSING_RANK)[labels]
+    places = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
     # The rarer categories share one output, on which each has a place of its own.
-    return np.column_stack([hot, view.random("model classes").random(len(counts))[labels]])
+    values = np.where(places < _CLASSES, 1, view.random("model classes").random(len(places)))
+    return np.minimum(places, _CLASSES).astype(np.int32)[labels], values[labels]
 
 
 def _axis(view: View, key: int, codes: Codes, output: Floats) -> Floats:
@@ -87,7 +77,7 @@ def _axis(view: View, key: int, codes: Codes, output: Floats) -> Floats:
     return np.argsort(np.argsort(means, kind="stable")) / size
 
 
-def _commonest(groups: NDArray[np.intp], labels: Codes, weights: Floats) -> Codes:
+def _commonest(groups: NDArray[np.integer], labels: Codes, weights: Floats) -> Codes:
     """For each group from 0, the label with the most weight. A tie goes to the one that comes first."""
     pairs, first, pair = np.unique(groups.astype(np.int64) << 32 | labels, return_index=True, return_inverse=True)
     order = np.lexsort((first, -np.bincount(pair, weights), pairs >> 32))

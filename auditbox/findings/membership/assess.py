@@ -7,6 +7,7 @@ import numpy as np
 from auditbox.data.model import Flags
 from auditbox.evidence.measurements import Group, Measure, Membership, Quantity, Standing
 from auditbox.experiment.attacks import Score
+from auditbox.experiment.blocks import found_blocks
 from auditbox.experiment.drivers import strongest
 from auditbox.experiment.result import Ranking, Result
 from auditbox.experiment.setup import Experiment
@@ -29,7 +30,20 @@ _LOW_FPRS: tuple[tuple[Quantity, float, Standing], ...] = (
 
 
 def assess(experiment: Experiment) -> Result:
-    return assess_scores(experiment, attack.scores(experiment.view)) if _enough(experiment.member) else Result()
+    if not _enough(experiment.member):
+        return Result()
+    in_blocks = [score for block in found_blocks(experiment) for score in _of_block(experiment, block)]
+    return assess_scores(experiment, attack.scores(experiment.view) + in_blocks)
+
+
+def _of_block(experiment: Experiment, block: Experiment) -> Iterator[Score]:
+    """A block's own scores, for the same people. Above the caps the two draw their targets apart."""
+    numbers = block.person_numbers[block.attacked]
+    wanted, order = experiment.person_numbers[experiment.view.owners[experiment.view.targets]], np.argsort(numbers)
+    places = order[np.minimum(np.searchsorted(numbers, wanted, sorter=order), len(order) - 1)]
+    for score in attack.scores(block.view) if (numbers[places] == wanted).all() else ():
+        if score.name in attack.OF_A_BLOCK:
+            yield Score(f"block_{score.name}", block.per_person(score.values)[places])
 
 
 def assess_scores(experiment: Experiment, scores: list[Score]) -> Result:

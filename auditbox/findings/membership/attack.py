@@ -27,13 +27,21 @@ OF_THE_ROW = ("distance_without_column", "rare_match_by_column")
 """The scores that vary by column, yet mostly tell of the rest of the row."""
 
 
+OF_A_BLOCK = ("exact_copy", "against_real_blend", "surprise_match_against_real", "rare_match_against_rival")
+"""The scores of a block that join those of the whole row."""
+
+
 def scores(view: View) -> list[Score]:
     return [score for family in FAMILIES for score in _family(view, family)]
 
 
 def steps(view: View) -> list[Step]:
     """The searches that several families share come first."""
-    return [*shared_searches(view), *(partial(_family, view, family) for family in FAMILIES)]
+    return [
+        *shared_searches(view),
+        *likelihood.searches(view),
+        *(partial(_family, view, family) for family in FAMILIES),
+    ]
 
 
 @shared

@@ -6,6 +6,7 @@ an unrelated row would agree as closely.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,16 +14,15 @@ import numpy as np
 from auditbox.data.model import MISSING, Codes, Floats, Rows
 from auditbox.experiment.attacks import Score
 from auditbox.experiment.space import (
-    Scale,
+    candidates,
     detailed,
     frequencies,
     labels_of,
-    real_neighbours,
-    release_neighbours,
+    space,
     standard_scores,
     surprisals,
 )
-from auditbox.experiment.view import View, shared
+from auditbox.experiment.view import Step, View, shared
 from auditbox.findings.membership.closeness import Floats32
 from auditbox.kernels.index import FAR, Points, build_index
 from auditbox.kernels.neighbours import nearest
@@ -30,6 +30,8 @@ from auditbox.kernels.neighbours import nearest
 _MOST_PER_COLUMN = 3.0
 """A capped sum rewards rows that are fairly close everywhere, as blurred copies are, over one lucky exact match."""
 _RARE_CANDIDATES = 2
+_NUMBER_CANDIDATES = 4
+_CATEGORY_WEIGHT = 0.25
 
 
 class Matched(NamedTuple):
@@ -70,30 +72,27 @@ def _labelled(view: View, table: Codes, queries: Codes) -> tuple[Points, Points]
 
 
 @shared
-def _rare_neighbours(view: View) -> tuple[Matched, Matched]:
-    own = view.real[:, view.targets]
-    released, real = (_best_matches(view, own, _RARE_CANDIDATES, released=side) for side in (True, False))
-    return released, real
+def _rare_neighbours(view: View) -> Matched:
+    return _best_matches(view, view.real[:, view.targets], _RARE_CANDIDATES, released=True)
 
 
 @shared
-def rare_match_leads(view: View) -> tuple[Floats, Floats, Floats, Floats]:
+def rare_match_leads(view: View) -> tuple[Floats, Floats, Floats]:
     """The best single release row by exact matches, each weighted by -log of the value's frequency.
 
-    Then its lead over the best real row, over the next release row, and over its own match with anyone else.
+    Then its lead over the next release row, and over its own best match with anyone else.
     """
-    released, real = _rare_neighbours(view)
-    best = released.surprisal[:, 0]
-    rival = _best_matches(view, view.release[:, released.rows[:, 0]], 1, released=False)
-    return best, best - real.surprisal[:, 0], best - released.surprisal[:, 1], best - rival.surprisal[:, 0]
+    released = _rare_neighbours(view)
+    best, rival = released.surprisal[:, 0], _best_matches(view, view.release[:, released.rows[:, 0]], 1, released=False)
+    return best, best - released.surprisal[:, 1], best - rival.surprisal[:, 0]
 
 
 def rare_matches(view: View) -> Iterator[Score]:
-    leads, rows = rare_match_leads(view), _rare_neighbours(view)[0].rows[:, 0]
-    for suffix, lead in zip(("", "_against_real", "_against_next", "_against_rival"), leads, strict=True):
+    leads, rows = rare_match_leads(view), _rare_neighbours(view).rows[:, 0]
+    for suffix, lead in zip(("", "_against_next", "_against_rival"), leads, strict=True):
         yield Score(f"rare_match{suffix}", lead)
     for c in detailed(view):
-        yield Score("rare_match_by_column", (view.real[c, view.targets] == view.release[c, rows]) * leads[1], (c,))
+        yield Score("rare_match_by_column", (view.real[c, view.targets] == view.release[c, rows]) * leads[2], (c,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,18 +103,32 @@ class _Agreement:
     capped: Floats32
     squares: Floats32
     best_row: Rows
+    among_nearest: Floats32
+    """The best surprise, plain and capped, from the one search that the release and the real rows both get."""
+
+
+@shared
+def _by_numbers(view: View) -> Codes:
+    """The nearest release rows when categories count for little, for generators that blur numbers and redraw labels."""
+    points = space(view, "spread")
+    if (points.caps == 1).all():
+        return np.empty((len(view.targets), 0), np.int32)
+    weights = np.where(points.caps == 1, points.weights * _CATEGORY_WEIGHT, points.weights).astype(np.uint16)
+    return nearest(build_index(points.release, points.caps, weights), points.targets, _NUMBER_CANDIDATES).rows
+
+
+def searches(view: View) -> list[Step]:
+    return [partial(_rare_neighbours, view), partial(_by_numbers, view)]
 
 
 @shared
 def agreements(view: View) -> tuple[_Agreement, _Agreement]:
-    """The release rows, and the other real rows, that any search found, weighed again with near agreement counting."""
-    rare_released, rare_real = _rare_neighbours(view)
-    counts: dict[Scale, int] = {"range": 6, "blend": 4, "spread": 4}
-    from_release = [release_neighbours(view, scale).rows[:, :k] for scale, k in counts.items()]
-    from_real = [real_neighbours(view, scale).rows[:, :k] for scale, k in counts.items()]
-    # Both get the same searches, or a sound release would seem nearer than real people are.
-    released = _agreement(view, view.release, [*from_release, rare_released.rows])
-    return released, _agreement(view, view.real, [*from_real, rare_real.rows])
+    """The release rows, and the other real rows, that a search found, weighed again with near agreement counting."""
+    further = np.c_[_rare_neighbours(view).rows, _by_numbers(view)]
+    released = _agreement(view, view.release, candidates(view, released=True), further)
+    return released, _agreement(
+        view, view.real, candidates(view, released=False), np.empty((len(view.targets), 0), np.int32)
+    )
 
 
 def near_matches(view: View) -> Iterator[Score]:
@@ -132,8 +145,10 @@ def near_matches(view: View) -> Iterator[Score]:
         yield Score("near_match_by_column", surprise[:, 0] - surprise[:, 1], (c,))
 
 
-def _agreement(view: View, table: Codes, candidates: list[Codes]) -> _Agreement:
-    rows = np.sort(np.concatenate(candidates, axis=1), axis=1).astype(np.intp)
+def _agreement(view: View, table: Codes, nearest_rows: Codes, further: Codes) -> _Agreement:
+    rows = np.c_[nearest_rows, further].astype(np.intp)
+    for place in range(nearest_rows.shape[1], rows.shape[1]):
+        rows[(rows[:, :place] == rows[:, place, None]).any(axis=1), place] = -1
     surprise, capped, squares = (np.zeros(rows.shape, np.float32) for _ in range(3))
     for c in view.every_column:
         own, codes = view.real[c, view.targets, None], table[c].take(rows).astype(np.intp)
@@ -146,12 +161,12 @@ def _agreement(view: View, table: Codes, candidates: list[Codes]) -> _Agreement:
             # Squared distance in standard deviations is the log-likelihood under added Gaussian noise.
             place = np.nan_to_num(standard_scores(view, c), nan=1000).astype(np.float32)
             squares -= np.minimum(np.square(place[own] - place.take(codes)), 1)
-    spent = (np.diff(rows, axis=1, prepend=-1) == 0) | (rows < 0)
     for values, worst in ((surprise, 0), (capped, 0), (squares, -len(view.columns))):
-        values[spent] = worst
+        values[rows < 0] = worst
     best_row = rows[np.arange(len(rows)), surprise.argmax(axis=1)]
     first, second, third = (np.sort(values, axis=1)[:, :-5:-1] for values in (surprise, capped, squares))
-    return _Agreement(first, second, third, best_row)
+    among_nearest = np.stack([values[:, : nearest_rows.shape[1]].max(axis=1) for values in (surprise, capped)])
+    return _Agreement(first, second, third, best_row, among_nearest)
 
 
 def _surprise(view: View, column: int, codes: Codes | Rows) -> Floats32:

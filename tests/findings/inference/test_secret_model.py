@@ -56,7 +56,7 @@ def test_a_release_of_one_row_gives_its_own_value_as_every_guess():
     )
 
 
-def test_the_heavy_libraries_stay_unloaded_until_a_secret_is_declared():
+def test_the_heavy_libraries_stay_unloaded():
     code = "import sys, auditbox.engine;print({'sklearn', 'pandas', 'scipy.stats'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
