@@ -1,34 +1,30 @@
-"""Which columns name a person instead of describing one, where the plan does not say."""
+"""Which columns name a person instead of describing one, where the plan does not say.
+
+A role follows from contents alone, so that no verdict depends on what a column is called, or in which language.
+"""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
-from auditbox.data.cells import Cells, fold, spread
+from auditbox.data.cells import Cells, fold, skeleton, spread
+from auditbox.data.model import MISSING, Floats
 from auditbox.data.values.fields import Field
 from auditbox.evidence.plan import Role
 
-_KEY = re.compile(
-    r"\b(ids?|uuid|guid|uid|pid|identifier|key|mrn|ssn|nino|pesel|bsn|iban|seqn|passport|rownum|pseudonym)$"
-    r"|^(row )?(index|idx)$|^id\b"
-    r"|\b(nhs|record|row|case|account|serial|patient|customer|member|policy|card|security) ?(no|nr|num|number)$"
-    r"|(patient|person|subject|customer|user|client|member|record|row|case|visit|encounter|pat|subj|hh)id$"
-    r"|^(patient|person|customer|client|user|participant|respondent)( (code|ref|reference|number|no))?$"
-)
+FEW = 20
+"""Fewer distinct values than this look unique by chance."""
+
+_KEY_FORM = re.compile(r"[^@\s]{1,64}@[^@\s]{1,255}\.\w+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{32,}")
+_SERIAL = re.compile(r"(\D{0,20})([0-9]{1,15})")
+_LONG_CODE = 8
+"""Letters and digits. Postcodes and diagnosis codes have fewer."""
 _PERSON_KEY = re.compile(
     r"^id$|\b(mrn|ssn|nhs|pesel|bsn|pid|uid|seqn)\b|(patient|person|subj(ect)?|customer|client|user|member|participant"
     r"|respondent|employee|student|household) ?(id|uuid|key|identifier|code|ref|reference|no|nr|num|number)?$"
 )
-_CONTACT = re.compile(
-    r"\b(first|last|full|given|family|middle|maiden|patient|person|customer|client|user|employee) ?names?$"
-    r"|\b(surname|forename|e ?mail|(tele)?phone|mobile|fax|street|address)( (address|number|no|\d))?$"
-)
-_MEASURE = re.compile(r"weight|wgt|\bwt|income|salary|wage|amount|price|cost|balance|score|total|mass|pay")
-_ADDRESS_OR_UUID = re.compile(r"[^@\s]{1,64}@[^@\s]{1,255}\.\w+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
-_SHARED = re.compile(r"name|street|(?<!mail )address|city|town|post|zip")
-"""Details that different people often have in common."""
-_FEW = 20
-"""Fewer distinct values than this look unique by chance."""
+_EXAMINED_ROWS = 50_000
 
 
 def header_words(header: str) -> str:
@@ -36,49 +32,74 @@ def header_words(header: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))))
 
 
-def set_role(field: Field) -> None:
-    if field.plan.role is not None:
-        field.role = field.plan.role
-    elif field.plan.type is None and (inferred := _inferred(field)):
-        field.role = inferred[0]
-        field.note(f"taken for {'free text' if field.role == 'free-text' else 'an identifier'}: {inferred[1]}")
+def set_roles(fields: Sequence[Field]) -> None:
+    has_person = any(field.plan.role == "person" for field in fields)
+    for field in fields:
+        if field.plan.role is not None:
+            field.role = field.plan.role
+        elif field.plan.type is None and (found := inferred(field, () if has_person else fields)):
+            field.role = found[0]
+            field.note(f"taken for {'free text' if field.role == 'free-text' else 'an identifier'}: {found[1]}")
 
 
-def _inferred(field: Field) -> tuple[Role, str] | None:
-    cells, name = field.first, header_words(field.header)
-    if field.kind in ("date", "boolean") or cells.distinct < 2 or (cells.numbers % 1).any():
+def inferred(field: Field, others: Sequence[Field] = ()) -> tuple[Role, str] | None:
+    """The role and the reason. Given the table's `others`, the key of people with several rows is looked for too."""
+    cells = field.first
+    if field.kind in ("date", "boolean") or cells.distinct < 2 or not _are_whole(cells.numbers):
         return None
-    unique = cells.distinct / cells.filled
-    many = cells.distinct >= _FEW
-    if field.is_index and (unique == 1 or (many and unique > 0.3)):
+    if field.is_index and cells.distinct / cells.filled > (0.3 if cells.distinct >= FEW else 0.999):
         return "identifier", "it has no name and numbers the rows"
-    if field.kind == "category" and (found := _inferred_from_text(cells, name)):
+    if field.kind == "category" and (found := _from_text(cells)):
         return found
-    if _CONTACT.search(name) and (unique > 0.5 or (many and field.kind == "category")):
-        return "identifier", "its name is that of a personal detail"
-    if field.kind == "number" and _MEASURE.search(name) and not name.endswith(" id"):
+    if cells.distinct < FEW:
         return None
-    if _KEY.search(name) and (unique > 0.9 or (many and _PERSON_KEY.search(name))):
-        return "identifier", "its name is that of a key, and its values are many"
-    if field.kind == "number" and many and len(cells.numbers) == len(cells.codes) and _should_have_ties(cells):
-        if is_counter(cells):
-            return "identifier", "it counts the rows"
-        if "release" in field.cells and is_counter(field.cells["release"], slack=1):
-            return "identifier", "its real values never repeat, and the release counts its rows in it"
+    reason = _from_numbers(field) if field.kind == "number" else None
+    reason = reason or (_groups_rows(field, others) if others else None)
+    return ("identifier", reason) if reason else None
+
+
+def _are_whole(numbers: Floats) -> bool:
+    """Past 18 digits a number is a measurement's magnitude: a key so long is read as a word."""
+    return not (numbers % 1).any() and np.abs(numbers).max(initial=0) < 1e18
+
+
+def are_words(cells: Cells) -> bool:
+    """Whether most values are a few words with no digit, like names: something that strangers share."""
+    sample = spread(cells.words)
+    return 2 * sum(word.count(" ") < 4 and not re.search(r"[\d@]", word) for word in sample) > len(sample) > 0
+
+
+def _from_text(cells: Cells) -> tuple[Role, str] | None:
+    unique = cells.distinct / cells.filled
+    if _has_key_form(cells):
+        return "identifier", "it holds e-mail addresses, UUIDs or hashes"
+    once = int((cells.word_counts == 1).sum())
+    length = np.mean([word.count(" ") + 1 for word in spread(cells.words)])
+    if length >= 4 and once >= FEW // 2 and (unique > 0.5 or once > 0.8 * cells.distinct):
+        return "free-text", "it holds sentences that seldom repeat"
+    if cells.distinct >= FEW and unique > 0.9:
+        return "identifier", "its values seldom repeat"
+    if cells.distinct >= 5 * FEW and unique > 0.4 and are_words(cells):
+        return "identifier", "it holds words that are as varied as names"
     return None
 
 
-def _inferred_from_text(cells: Cells, name: str) -> tuple[Role, str] | None:
-    sample = spread(cells.words)
-    unique = cells.distinct / cells.filled
-    if _has_key_form(cells):
-        return "identifier", "it holds e-mail addresses or UUIDs"
-    once = int((cells.word_counts == 1).sum())
-    length = np.mean([word.count(" ") + 1 for word in sample])
-    if length >= 4 and once >= _FEW // 2 and (unique > 0.5 or once > 0.8 * cells.distinct):
-        return "free-text", "it holds sentences that seldom repeat"
-    if cells.distinct >= _FEW and (unique > 0.9 or (name in ("name", "names") and unique > 0.1)):
-        return "identifier", "its values seldom repeat"
+def _from_numbers(field: Field) -> str | None:
+    cells, release = field.first, field.cells.get("release")
+    numbers, rows = cells.numbers, int(cells.number_counts.sum())
+    if len(numbers) < FEW:
+        return None
+    if _repeats_too_seldom(numbers, rows):
+        return "it counts the rows" if is_counter(cells) else "its numbers repeat less often than any measurement's"
+    unique = len(numbers) > 0.9 * rows
+    long = np.quantile(numbers, 0.15) >= 1e6 or (unique and numbers[0] >= 1e5)
+    if long and 50 * len(numbers) >= rows and _look_drawn(numbers):
+        return "it holds long numbers that are spread evenly, as if drawn at random"
+    if unique and release is not None and release is not cells:
+        if release.distinct >= FEW and is_counter(release, slack=1):
+            return "its real values seldom repeat, and the release counts its rows in it"
+        if numbers[0] >= 1e5 and len(release.words) > max(FEW, len(release.numbers)):
+            return "its real values seldom repeat, and the release has codes in their place"
     return None
 
 
@@ -88,46 +109,112 @@ def is_counter(cells: Cells, slack: int = 4) -> bool:
     return len(numbers) == cells.filled > 1 and bool(np.ptp(numbers) < slack * len(numbers)) and not (numbers % 1).any()
 
 
-def _should_have_ties(cells: Cells) -> bool:
-    """Whether a measurement spread over the same range would all but surely repeat (the birthday problem)."""
-    return bool(len(cells.numbers) ** 2 / (2 * np.ptp(cells.numbers)) > 8)
+def _repeats_too_seldom(numbers: Floats, rows: int) -> bool:
+    """Whether a measurement would all but surely repeat more, even one spread evenly (the birthday problem).
+
+    The middle half sets the density, so that a few far-off numbers do not count.
+    """
+    step = max(1, int(np.gcd.reduce(np.diff(numbers[:1000]).astype(np.int64))))
+    places = 2 * np.ptp(np.quantile(numbers, [0.25, 0.75])) / step + 1
+    expected = rows + places * np.expm1(-rows / places)
+    return bool(rows - len(numbers) <= min(rows / 10, (expected - 5) / 4))
+
+
+def _look_drawn(numbers: Floats) -> bool:
+    """Even over their range and in their last two digits, by Kolmogorov's test at about 1 in 1,000.
+
+    Times in seconds or milliseconds since 1970 are even too, but lie in a band of their own.
+    """
+    if any(5e8 * unit < numbers[0] and numbers[-1] < 2.5e9 * unit for unit in (1, 1000)):
+        return False
+    sample = numbers[:: -(-len(numbers) // 2000)]
+    even = (np.arange(len(sample)) + 0.5) / len(sample)
+    shares = (sample - sample[0]) / np.ptp(sample), np.sort(sample % 100 + 0.5) / 100
+    return all(np.abs(own - even).max() < 0.01 + 2 / np.sqrt(len(sample)) for own in shares)
+
+
+def _groups_rows(field: Field, others: Sequence[Field]) -> str | None:
+    """Why numbers or codes that repeat are the key of people with several rows, if they are."""
+    cells = field.first
+    if not field.real or not 100 * cells.distinct >= cells.filled > 1.1 * cells.distinct or are_words(cells):
+        return None
+    if len(field.real) > 1 and 2 * cells.distinct <= cells.filled and _shared(*field.real) < 0.02 * cells.distinct:
+        return "its values repeat within each real file, but not across them"
+    serials = _serials(cells)
+    dense = len(serials) > 0 and np.ptp(serials) < 4 * len(serials)
+    long = (
+        np.median([len(skeleton(word)) for word in spread(cells.words)]) >= _LONG_CODE
+        if cells.words
+        else cells.numbers[0] >= 1e5
+    )
+    if not (dense or long) or cells.distinct < 50 or 25 * cells.distinct < cells.filled:
+        return None
+    if dense and cells.distinct >= 100 and np.count_nonzero(np.diff(cells.codes)) < cells.distinct:
+        return "it numbers groups of consecutive rows"
+    part = next(iter(field.cells))
+    if any(_is_fixed_by(cells, other.cells[part]) for other in others if other is not field and part in other.cells):
+        return "rows that share a value agree in another column, as one person's do"
+    return None
+
+
+def _is_fixed_by(key: Cells, other: Cells) -> bool:
+    """Whether `other` never varies under one key, but often does from one key to the next, unlike a band of it."""
+    keys, values = key.codes[:_EXAMINED_ROWS], other.codes[:_EXAMINED_ROWS]
+    of_key = np.full(1 + key.distinct, -1)
+    of_key[keys] = values
+    held = of_key[1:][of_key[1:] >= 0]
+    repeats = np.count_nonzero(keys) - len(held)
+    varying = np.count_nonzero((of_key[keys] != values) & (keys != MISSING))
+    # A column that repeats the key under other labels shows nothing.
+    coarser = len(np.unique(held)) < 0.98 * len(held)
+    return bool(repeats >= 2 * FEW and varying <= repeats / 100 and coarser and np.mean(np.diff(held) != 0) > 0.25)
 
 
 def _has_key_form(cells: Cells) -> bool:
     sample = spread(cells.words)
-    return 2 * sum(map(bool, map(_ADDRESS_OR_UUID.fullmatch, sample))) > len(sample)
+    return 2 * sum(map(bool, map(_KEY_FORM.fullmatch, sample))) > len(sample)
 
 
-def _serial_numbers(cells: Cells) -> Cells:
-    """17 for "p00017"."""
-    ends = [re.fullmatch(r"\D{0,20}([0-9]{1,15})", word) for word in cells.words]
-    return cells.rewritten(parsed=np.array([float(end[1]) if end else np.nan for end in ends]))
+def _serials(cells: Cells) -> Floats:
+    """The numbers; or 17 for "p00017", if all words are like that with the same prefix."""
+    if not cells.words:
+        return cells.numbers
+    if len({found and found[1] for found in map(_SERIAL.fullmatch, spread(cells.words))}) > 1:
+        return np.empty(0)
+    return np.array([float(found[2]) for found in map(_SERIAL.fullmatch, cells.words) if found])
+
+
+def _shared(train: Cells, holdout: Cells) -> int:
+    return int(np.isin(holdout.numbers, train.numbers).sum()) + len(set(holdout.words).intersection(train.words))
 
 
 def has_undeclared_repeats(field: Field) -> bool:
-    """Whether an identifier shows that some people have several rows, in one real file or across the two."""
-    name, real = header_words(field.header), field.real
-    if field.role != "identifier" or field.is_index or not real:
+    """Whether an identifier shows that people have several rows, in one real file or across the two.
+
+    Strangers share names, and now and then a short code such as a postcode. A few repeats hardly narrow an interval.
+    """
+    real = field.real
+    if field.role != "identifier" or field.is_index or not real or (are_words(field.first) and not field.plan.role):
         return False
-    if _SHARED.search(name):
-        return name in ("name", "full name") and any(2 * cells.distinct < cells.filled for cells in real)
-    if not (_KEY.search(name) or _CONTACT.search(name) or field.plan.role or _has_key_form(field.first)):
-        return False
-    if any(cells.distinct < cells.filled for cells in real):
+    if are_words(field.first):
+        return any(2 * cells.distinct < cells.filled for cells in real) and " " in field.first.words[0]
+    keyed = _has_key_form(field.first) or len(_serials(field.first)) > 0
+    share = 0.02 if keyed else 0.1
+    if any(cells.distinct < (1 - share) * cells.filled for cells in real):
         return True
-    if len(real) < 2:
+    if len(real) < 2 or _shared(*real) <= (share if keyed else 0.5) * min(cells.distinct for cells in real):
         return False
-    train, holdout = real
-    shared = np.isin(train.numbers, holdout.numbers).any() or not set(train.words).isdisjoint(holdout.words)
     # Each file may number its rows afresh.
-    return bool(shared) and not all(is_counter(_serial_numbers(cells), slack=1) for cells in real)
-
-
-def set_roles(fields: list[Field]) -> None:
-    for field in fields:
-        set_role(field)
+    return not all(len(own := _serials(cells)) == cells.filled and np.ptp(own) < len(own) for cells in real)
 
 
 def may_name_people(field: Field) -> bool:
-    """Whether to ask, before a cut or in a proposed plan, if this is the person column."""
-    return has_undeclared_repeats(field)
+    """Whether to ask, before a cut or in a proposed plan, if this is the person column. Here its name is a hint too."""
+    cells, name = field.first, header_words(field.header)
+    if field.role not in ("identifier", "other") or not field.real or cells.distinct == cells.filled:
+        return False
+    if field.role == "identifier" and not field.is_index and _has_key_form(cells):
+        return True
+    named = _PERSON_KEY.search(name) or (name in ("name", "full name") and 2 * cells.distinct < cells.filled)
+    whole = field.kind in ("number", "category") and _are_whole(cells.numbers)
+    return has_undeclared_repeats(field) or bool(named and whole and cells.distinct >= FEW and not field.plan.role)

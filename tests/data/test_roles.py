@@ -10,35 +10,42 @@ def searched(loaded, name):
     return next(identifier for identifier in loaded.tables[0].identifiers if identifier.column.name == name)
 
 
+@pytest.mark.parametrize("name", ["patient_id", "Gewicht"])
 @pytest.mark.parametrize(
-    ("name", "values", "role"),
+    ("values", "role"),
     [
-        ("id", range(300), "identifier"),
-        ("", range(300), "identifier"),
-        ("Unnamed: 0", RNG.permutation(5000)[:300], "identifier"),
-        ("PatientID", RNG.integers(10**8, 10**9, 300), "identifier"),
-        ("n", RNG.permutation(450)[:300], "identifier"),
-        ("ref", [f"AB-{n}" for n in range(300)], "identifier"),
-        ("contact", [f"p{n % 50}@example.org" for n in range(300)], "identifier"),
-        ("last_name", (NAMES * 2)[:300], "identifier"),
-        ("remarks", [f"{note} Visit {n}." for n, note in enumerate(NOTES * 2)], "free-text"),
-        ("fnlwgt", RNG.permutation(10**6)[:300], "other"),
-        ("x17", RNG.permutation(10**6)[:300], "other"),
-        ("weight", RNG.permutation(400)[:300], "other"),
-        ("ratio", RNG.random(300), "other"),
-        ("seen", [f"2020-01-01 {n // 60:02}:{n % 60:02}" for n in range(300)], "other"),
-        ("ward_id", RNG.integers(0, 30, 300), "other"),
-        ("paid", RNG.permutation(10**6)[:300], "other"),
-        ("drug_name", [f"drug {'abc'[n % 3]}{n % 40}" for n in range(300)], "other"),
-        ("answer", [f"I agree with statement {n % 12} on the whole" for n in range(300)], "other"),
+        (range(300), "identifier"),
+        (RNG.integers(10**8, 10**9, 300), "identifier"),
+        (np.repeat(RNG.integers(10**8, 10**9, 100), 3), "identifier"),
+        (RNG.permutation(450)[:300], "identifier"),
+        (np.r_[1000:1290, 1000:1010], "identifier"),
+        ([f"AB-{n}" for n in range(300)], "identifier"),
+        ([f"p{n % 50}@example.org" for n in range(300)], "identifier"),
+        ((NAMES * 2)[:300], "identifier"),
+        ([f"{note} Visit {n}." for n, note in enumerate(NOTES * 2)], "free-text"),
+        (RNG.permutation(10**6)[:300], "other"),
+        (RNG.lognormal(16, 0.5, 300).round(), "other"),
+        (RNG.integers(16 * 10**8, 17 * 10**8, 300), "other"),
+        (RNG.integers(1940, 2000, 300) * 10**4 + RNG.integers(1, 13, 300) * 100 + RNG.integers(1, 29, 300), "other"),
+        (RNG.random(300), "other"),
+        ([f"2020-01-01 {n // 60:02}:{n % 60:02}" for n in range(300)], "other"),
+        (RNG.integers(0, 30, 300), "other"),
+        (np.sort(RNG.integers(18, 90, 300)), "other"),
+        ([f"drug {'abc'[n % 3]}{n % 40}" for n in range(300)], "other"),
+        ([f"I agree with statement {n % 12} on the whole" for n in range(300)], "other"),
     ],
 )
-def test_identifiers_are_told_from_measurements(bench, people, name, values, role):
+def test_identifiers_are_told_from_measurements_by_contents_alone(bench, people, name, values, role):
     loaded = bench.load({name: np.array(values).tolist()} | people)
     read = loaded.intake.columns[0]
     assert (read.role, read.role_inferred, read.tested) == (role, True, True)
     assert (read.name in [column.name for column in loaded.tables[0].columns]) == (role == "other")
     assert len(loaded.tables[0].identifiers) == (role != "other")
+
+
+def test_a_sampled_index_is_an_identifier(bench, people):
+    loaded = bench.load({"Unnamed: 0": RNG.permutation(50_000)[:300].tolist()} | people)
+    assert loaded.intake.columns[0].role == "identifier"
 
 
 def test_the_plan_overrules_a_guess(bench, people):
@@ -61,61 +68,34 @@ def test_real_ids_are_passed_on_with_their_values(bench, people):
     found = searched(bench.load(people | {"id": ids}, people | {"id": [f"{n}.0" for n in ids]}), "id")
     assert np.array_equal(found.train, found.release)
     assert found.column.values[found.release].tolist() == ids
-    assert [found.labels[code] for code in found.release] == list(map(str, ids))
-
-
-def test_long_ids_are_found_after_a_float_has_blurred_them(bench, people):
-    ids = RNG.integers(10**17, 10**18, 300).tolist()
-    found = searched(bench.load(people | {"id": ids}, people | {"id": list(map(float, ids))}), "id")
-    assert (found.train == found.release).mean() > 0.95
 
 
 @pytest.mark.parametrize("ids", [RNG.integers(10**8, 10**9, 300).tolist(), [f"K{n}X" for n in range(300)]])
 def test_a_renamed_identifier_is_found(bench, people, ids):
     loaded = bench.load(people | {"patient_id": ids}, people | {"ref": ids, "visits": [n % 9 for n in range(300)]})
     assert np.array_equal(searched(loaded, "ref").train, searched(loaded, "ref").release)
-    assert [identifier.column.name for identifier in loaded.tables[0].identifiers] == ["ref"]
-    assert bench.read(loaded, "ref").tested
-    assert not bench.read(loaded, "visits").tested
-
-
-@pytest.mark.parametrize(
-    "echo",
-    [
-        lambda n: NOTES[n].upper(),
-        lambda n: f"Summary:  {NOTES[n]} Discharged.",
-        lambda n: f"Stable. fell from ladder number {n} at home, they say",
-        lambda n: f"Please call {NAMES[n].lower()} tomorrow",
-    ],
-)
-def test_real_text_is_found_inside_other_text(bench, echo):
-    people = bench.people(150, 1)
-    release = people | {"note": [echo(n) if n < 100 else "Seen on the ward today. Went home." for n in range(150)]}
-    found = searched(bench.load(people | {"note": NOTES}, release), "note")
-    assert found.free_text
-    assert np.array_equal(found.release[:100], found.train[:100])
-    assert not np.isin(found.release[100:], found.train).any()
-
-
-def test_matches_of_a_piece_are_marked_and_their_chance_is_measured(bench):
-    people = bench.people(150, 1)
-    notes = [f"{note} They asked for leaflet {n // 2}." for n, note in enumerate(NOTES)]
-    found = searched(bench.load(people | {"note": notes}, people | {"note": notes[:140] + NOTES[140:]}), "note")
-    assert found.in_part.tolist() == [False] * 140 + [True] * 10
-    assert found.piece_twins == 75
-
-
-def test_a_withheld_identifier_is_found_in_released_text(bench, people):
-    emails = [f"person{n}@example.org" for n in range(300)]
-    release = people | {"comment": [f"Write to <{email.upper()}>." for email in emails]}
-    found = searched(bench.load(people | {"email": emails}, release), "comment")
-    assert np.array_equal(found.release, found.train)
+    assert bench.read(loaded, "ref").status == "searched"
 
 
 def test_repeats_in_an_identifier_are_noticed(bench, people):
     visits = people | {"patient_id": [1000 + n // 3 for n in range(300)], "surname": (NAMES * 2)[:300]}
     assert bench.load(visits).intake.undeclared_repeats == ("patient_id",)
     assert bench.load(visits, columns={"patient_id": {"role": "person"}}).intake.undeclared_repeats == ()
+
+
+def test_a_key_is_told_by_the_details_that_its_rows_share(bench, people):
+    who = RNG.integers(80, size=300)
+    visits = people | {"Nummer": (who + 500).tolist()}
+    assert bench.load(visits).intake.undeclared_repeats == ()
+    assert bench.load(visits | {"band": (who // 10).tolist()}).intake.undeclared_repeats == ()
+    assert bench.load(visits | {"born": RNG.integers(1930, 1960, 80)[who].tolist()}).intake.undeclared_repeats == (
+        "Nummer",
+    )
+
+
+def test_a_key_is_told_by_a_holdout_that_shares_none_of_its_values(bench, people):
+    train, holdout = ({"Nummer": (2 * RNG.integers(60, size=300) + side).tolist()} for side in (0, 1))
+    assert bench.load(people | train, holdout=bench.people(300, 2) | holdout).intake.undeclared_repeats == ("Nummer",)
 
 
 def test_a_key_that_both_real_files_hold_is_a_repeat_but_a_restarted_counter_is_not(bench, people):

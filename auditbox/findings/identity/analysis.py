@@ -4,18 +4,23 @@ from auditbox.experiment.analysis import Analysis
 from auditbox.experiment.result import Result
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.view import shared
-from auditbox.findings.identity.assess import assess
+from auditbox.findings.identity import people
+from auditbox.findings.identity.assess import SETTINGS, assess
+from auditbox.findings.identity.plants import planted
 
 
 @shared
 def _assess(experiment: Experiment) -> Result:
-    return assess(experiment.table)
+    return Result() if experiment.is_narrow else assess(experiment.table)
 
 
 IDENTITY = Analysis(
     "identity",
     "Identifiers",
     _assess,
-    plant=lambda experiment: Result(),
+    plant=lambda experiment: planted(experiment.table),
     check=lambda experiment: _assess(experiment).checks,
+    people=people.assess,
+    check_people=people.check,
+    settings=SETTINGS,
 )

@@ -1,197 +1,162 @@
 """Real identifiers, names and texts that reappear in the release beyond chance."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from auditbox.data.model import MISSING, Aligned, Codes, Flags, Identifier, Rows, Table
-from auditbox.evidence.measurements import TRIPWIRE_P, Count, HoldoutCheck
-from auditbox.experiment.result import Result, together
-from auditbox.findings.identity import partners, recurrence
-from auditbox.findings.identity.recurrence import Chance, distinct
-from auditbox.stats.intervals import binomial_tail, fisher_tail
+from auditbox.data.model import Aligned, Rows
+from auditbox.evidence.base import because
+from auditbox.evidence.measurements import Count, HoldoutCheck
+from auditbox.experiment.result import Exposure, Result, together
+from auditbox.findings.identity import numbers, pairs, parts, whole
+from auditbox.findings.identity.columns import Real, Released, searches
+from auditbox.findings.identity.recurrence import Recurrence, Side
+from auditbox.stats.chance import LEAK_P, SEEN_P, Excess, beyond_chance, other_people
 
-SEEN_P = 0.0001
 SEEN_VALUES = 5
 """The holdout is contradicted only by at least this many values beyond chance."""
+OVERRULING_P = 0.05
+"""A holdout that is hit this much more than chance should hit it shows that the chance was put too low."""
+
+SETTINGS = {
+    "identifier_values_for_parts": parts.EXAMINED_VALUES,
+    "identifier_rarest_tokens": parts.RAREST,
+    "identifier_run_tokens": parts.RUN,
+    "identifier_end_characters": parts.END_CHARACTERS,
+    "paired_rows_examined": pairs.EXAMINED_PAIRS,
+}
 
 
 @dataclass(frozen=True, eq=False)
-class _Side:
-    """One real file's part in one test."""
-
-    chance: Chance
-    values: int
-    """How many of its values were examined."""
+class _Tested:
+    real: Real
     people: int
     observed: int
-    """How many people's values reappear."""
-
-    @property
-    def p_value(self) -> float:
-        return binomial_tail(self.chance.hits, self.chance.tries, self.chance.high)
-
-    @property
-    def expected_values(self) -> float:
-        return self.chance.tries * self.chance.rate
+    excess: Excess
+    rows: Rows
+    """The training rows of those who were found."""
+    holdout: Side | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class _Test:
-    members: _Side
-    holdout: _Side | None
-    serial: bool
+def assess(table: Aligned) -> Result:
+    """A count for each identifier or text column of the release, and for any other that holds real values."""
+    every = searches(table)
+    extra = sum(not _has_own_count(released) for released, _ in every)
+    return together(_assess_one(table, *search, 1 if _has_own_count(search[0]) else extra) for search in every)
 
 
-@dataclass(frozen=True, eq=False)
-class _Holdings:
-    """Who holds which value in one real file, each pair once."""
-
-    people: Rows
-    codes: Rows
-
-    def count(self, values: Flags) -> int:
-        """Rows that share a value are taken for one person, since no person column may have been declared."""
-        chosen = values[self.codes]
-        return min(len(distinct(self.people[chosen])), len(distinct(self.codes[chosen])))
+def _has_own_count(released: Released) -> bool:
+    return released.values is not None and not released.in_passing
 
 
-def assess(tables: Aligned) -> Result:
-    return together(_assess_one(tables, identifier) for identifier in tables.identifiers)
+def _assess_one(table: Aligned, released: Released, sources: list[Real], columns: int) -> Result:
+    """The strongest of a column's tests, corrected for their number and for the `columns` that share its budget."""
+    found = [(real, each) for real in sources for each in _recurrences(real, released) if each.members.examined]
+    found = [(real, each) for real, each in found if each.holdout or not each.needs_holdout]
+    seen = [(real, each.holdout) for real, each in found if each.holdout and _seen(each, len(found) * columns)]
+    distrusted = {real for real, _ in seen}
+    tested = [_tested(real, each, trust_holdout=real not in distrusted) for real, each in found]
+    tested += _same_people(table, released, sources)
+    tried = len(tested) * columns
+    best = max(tested, key=lambda each: _strength(each, released, tried), default=None)
+    checks = tuple(_contradiction(holdout, released) for _, holdout in seen[:1])
+    if best and best.excess.p_value * tried < LEAK_P:
+        exposure = Exposure(because("exposed.identifier", column=" and ".join(released.names)), best.rows)
+        return Result(counts=(_count(released, best, tried),), checks=checks, exposures=(exposure,))
+    return Result(counts=(_count(released, best, tried),) if _has_own_count(released) else (), checks=checks)
 
 
-def _assess_one(tables: Aligned, identifier: Identifier) -> Result:
-    """The strongest of the column's tests, corrected for their number."""
-    names = recurrence.plain(identifier)
-    tests = list(_tests(tables, identifier, names))
-    seen = [test.holdout for test in tests if test.holdout and _seen(test.holdout)]
-    blank = Count(
-        finding="identity",
-        test="free_text" if identifier.free_text else "identifier",
-        people=0,
-        observed=0,
-        expected=0,
-        against="nothing: no real value is one person's alone",
-        p_value=1,
-        drivers=(identifier.column.name,),
-    )
-    counts = [_count(blank, test, trust_holdout=not seen) for test in tests if test.members.people]
-    if not identifier.free_text:
-        counts += _same_rows(blank, tables, identifier, names)
-    counts = [count.model_copy(update={"p_value": min(1.0, count.p_value * len(counts))}) for count in counts]
-    strongest = max(counts, key=_strength, default=blank)
-    checks = tuple(_contradiction(side, identifier.column.name) for side in seen[:1])
-    return Result(counts=(Count(**dict(strongest)),), checks=checks)
+def _recurrences(real: Real, released: Released) -> Iterator[Recurrence]:
+    """Every kind of key. Serials are only their numbers."""
+    serial, in_series = numbers.serials(real, released)
+    yield from in_series
+    yield from numbers.recurrences(real, released)
+    if (others := real.held & ~serial).any():
+        yield from whole.recurrences(real, released, others)
+        yield from parts.recurrences(real, released, others)
 
 
-def _strength(count: Count) -> tuple[float, float, int]:
-    return (count.observed - count.expected if count.p_value < TRIPWIRE_P else 0, -count.p_value, count.observed)
+def _seen(found: Recurrence, tried: int) -> bool:
+    holdout = found.holdout
+    if holdout is None or not found.tests_holdout or holdout.hits - holdout.chance.expected < SEEN_VALUES:
+        return False
+    return beyond_chance(holdout.hits, [holdout.chance], tried).p_value < SEEN_P
 
 
-def _holdings(table: Table, codes: Codes) -> _Holdings:
-    pairs = distinct((table.person.astype(np.int64) << 32 | codes)[codes != MISSING])
-    return _Holdings(pairs >> 32, pairs & 0xFFFFFFFF)
+def _tested(real: Real, found: Recurrence, *, trust_holdout: bool) -> _Tested:
+    """The holdout overrules a chance that it shows to be too low. Otherwise either control is enough on its own."""
+    members, holdout = found.members, found.holdout
+    excess = beyond_chance(members.hits, [members.chance])
+    if holdout and holdout.examined and (trust_holdout or not found.tests_holdout):
+        control = other_people("holdout", members.examined, holdout.hits, holdout.examined)
+        overruled = found.needs_holdout or holdout.chance.tail(holdout.hits) < OVERRULING_P
+        if overruled:
+            excess = beyond_chance(members.hits, [control, *[members.chance] * found.numbered])
+        elif not found.numbered:
+            each = (beyond_chance(members.hits, [one], 2) for one in (control, members.chance))
+            excess = min(each, key=lambda one: one.p_value)
+    holdings = real.holdings
+    # Numbers are counted once however many hold them, and a person counts once however many they hold.
+    observed = min(members.hits, int(found.found[: holdings.members].sum()))
+    people = min(members.examined, holdings.members)
+    expected = min(people, excess.expected * (observed / members.hits if members.hits else 1))
+    rows = np.flatnonzero((holdings.rows >= 0) & found.found[holdings.rows])
+    return _Tested(real, people, observed, Excess(excess.against, expected, excess.p_value), rows, holdout)
 
 
-def _tests(tables: Aligned, identifier: Identifier, names: Flags) -> Iterator[_Test]:
-    """Serial numbers, names, other whole values and pieces of text each have a chance of their own."""
-    size = identifier.column.size
-    files = [_holdings(tables.train, identifier.train)]
-    if tables.holdout is not None and identifier.holdout is not None:
-        files.append(_holdings(tables.holdout, identifier.holdout))
-    held = [np.bincount(file.codes, minlength=size) > 0 for file in files]
-    holders = np.bincount(np.concatenate([file.codes for file in files]), minlength=size)
-    filled = identifier.release != MISSING
-    whole = filled if identifier.in_part is None else filled & ~identifier.in_part
-    released = np.bincount(identifier.release[whole], minlength=size)
-    reach = filled.sum() / max(1, holders.sum())
-
-    def test(examined: Flags, found: Rows, chances: list[Chance], serial: bool = False) -> _Test:
-        sides = [
-            _Side(chance, int((own & examined).sum()), file.count(examined), file.count(examined & (found > 0)))
-            for file, own, chance in zip(files, held, chances, strict=True)
-        ]
-        return _Test(sides[0], sides[1] if len(sides) > 1 else None, serial)
-
-    numbers = recurrence.serials(identifier)
-    serial = numbers >= 0
-    anywhere = np.bincount(identifier.release[filled], minlength=size)
-    if serial.any():
-        shown = numbers[serial & (anywhere > 0)]
-        chances = [recurrence.in_series(numbers[serial & own], shown) for own in held]
-        yield test(serial, anywhere, chances, serial=True)
-    kinds: list[tuple[Flags, Rows, int | None]] = [(~serial & part, released, None) for part in (names, ~names)]
-    if not np.array_equal(whole, filled):
-        kinds.append((~serial, anywhere - released, identifier.piece_twins))
-    for kind, found, piece_twins in kinds:
-        are_names = bool(2 * np.count_nonzero(holders[kind & names]) > np.count_nonzero(holders[kind]))
-        owners = holders * kind
-        if not (are_names or identifier.free_text) and 2 * np.count_nonzero(owners == 1) < np.count_nonzero(owners):
-            owners = np.minimum(owners, 1)  # codes or addresses that nearly all repeat: people with several rows
-        alone = owners == 1
-        chances = [
-            recurrence.as_text(owners, found * kind, alone & own, reach, names=are_names, piece_twins=piece_twins)
-            for own in held
-        ]
-        yield test(alone, found, chances)
-
-
-def _seen(holdout: _Side) -> bool:
-    return holdout.p_value < SEEN_P and holdout.chance.hits - holdout.expected_values >= SEEN_VALUES
-
-
-def _contradiction(holdout: _Side, column: str) -> HoldoutCheck:
-    detail = (
-        f"The identifiers or texts of {holdout.observed:,} of {holdout.people:,} holdout people are in the release, "
-        "far more than chance explains: the generator saw them."
-    )
-    return HoldoutCheck(check="seen_by_generator", contradicts=True, detail=detail, columns=(column,))
-
-
-def _count(blank: Count, test: _Test, *, trust_holdout: bool) -> Count:
-    """The holdout overrules a chance that it shows to be too low, and for texts it is a second test.
-
-    It cannot lower the chance for serials: a fresh counter misses a holdout that continues the training file's range.
-    """
-    members, holdout = test.members, test.holdout
-    hits = members.chance.hits
-    against, expected, p_value = members.chance.against, members.expected_values, members.p_value
-    if holdout and holdout.values and trust_holdout:
-        by_holdout = members.values * holdout.chance.hits / holdout.values
-        contrast = fisher_tail(hits, members.values, holdout.chance.hits, holdout.values)
-        if by_holdout > expected and holdout.p_value < 0.05:
-            against, expected, p_value = "the holdout", by_holdout, max(p_value, contrast)
-        elif not test.serial:
-            if contrast < p_value:
-                against, expected = "the holdout", by_holdout
-            p_value = 2 * min(p_value, contrast)
-    update = {
-        "people": members.people,
-        "observed": members.observed,
-        "expected": min(members.people, expected * (members.observed / hits if hits else 1)),
-        "against": against,
-        "p_value": p_value,
-        "holdout_people": holdout.people if holdout else None,
-        "holdout_observed": holdout.observed if holdout else None,
-    }
-    return blank.model_copy(update=update)
-
-
-def _same_rows(blank: Count, tables: Aligned, identifier: Identifier, names: Flags) -> list[Count]:
+def _same_people(table: Aligned, released: Released, sources: list[Real]) -> Iterator[_Tested]:
     """Real ids 1 to n look like a fresh counter, until the rows under them are compared.
 
     Names are left out: a made-up one that suits the row's sex or age would look like recognition.
     """
-    coded = replace(identifier, train=np.where(names[identifier.train], MISSING, identifier.train))
-    train, release = partners.by_identifier(tables, coded)
-    once = np.sort(np.unique(tables.train.person[train], return_index=True)[1])
-    found = partners.recognise(tables, train[once], release[once])
-    update = {
-        "people": found.pairs,
-        "observed": found.observed,
-        "expected": found.expected,
-        "against": "the rows under neighbouring identifiers",
-        "p_value": found.p_value,
+    for real in sources:
+        if real.identifiers == released.identifiers and not real.are_words:
+            rows = pairs.by_identifier(table, real.identifiers[0])
+            if not len(rows[0]) and (numbered := numbers.by_number(real, released)):
+                rows = pairs.by_identifier(table, numbered)
+            if found := pairs.agreement(table, *rows):
+                yield _Tested(real, found.people, found.observed, found.excess, found.rows)
+
+
+def _strength(tested: _Tested, released: Released, tried: int) -> tuple[float, ...]:
+    """Of tests beyond chance, the one that finds most people. Of others, the first of the column's own."""
+    if tested.excess.p_value * tried < LEAK_P:
+        return 1, tested.observed - tested.excess.expected
+    return 0, -min(1, tested.excess.p_value * tried), tested.real.identifiers == released.identifiers
+
+
+def _count(released: Released, best: _Tested | None, tried: int) -> Count:
+    blank = Count(
+        finding="identity",
+        test=_test(released),
+        people=0,
+        observed=0,
+        expected=0,
+        against="no_own_values",
+        p_value=1,
+        drivers=released.names,
+    )
+    if best is None:
+        return blank
+    p_value = min(1.0, best.excess.p_value * tried)
+    figures = {
+        "people": best.people,
+        "observed": best.observed,
+        "expected": best.excess.expected,
+        "against": best.excess.against,
+        "p_value": p_value,
+        "holdout_people": best.holdout.examined if best.holdout else None,
+        "holdout_observed": best.holdout.hits if best.holdout else None,
+        "drivers": tuple(dict.fromkeys(released.names + best.real.names * (p_value < LEAK_P))),
     }
-    return [blank.model_copy(update=update)] if found.pairs else []
+    return Count(**dict(blank) | figures)
+
+
+def _contradiction(holdout: Side, released: Released) -> HoldoutCheck:
+    detail = because("check.repeated", test=_test(released), hits=holdout.hits, people=holdout.examined)
+    return HoldoutCheck(check="seen_by_generator", contradicts=True, detail=detail, columns=released.names)
+
+
+def _test(released: Released) -> str:
+    return "free_text" if released.free_text else "identifier"
