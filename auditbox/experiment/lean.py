@@ -84,7 +84,8 @@ def _cell_weights(view: View, real: Floats, expected: Floats, released: Floats) 
 def _table(view: View, column: int, bins: Codes) -> tuple[Floats, Floats]:
     """The real rows and the release's in each bin, given the bin of each code."""
     released = np.bincount(bins[view.release[column]], view.repeats, bins.max() + 1)
-    return np.bincount(bins, frequencies(view, column)) * len(view.owners), released.astype(np.float64)
+    real = np.bincount(bins[view.real[column]], minlength=len(released))
+    return real.astype(np.float64), released.astype(np.float64)
 
 
 def _one_way(view: View) -> Floats:

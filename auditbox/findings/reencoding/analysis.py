@@ -2,20 +2,23 @@
 
 from auditbox.experiment.analysis import Analysis
 from auditbox.experiment.result import Result, together
-from auditbox.experiment.setup import Experiment, plant_leak
+from auditbox.experiment.setup import Experiment
+from auditbox.findings.reencoding import people, plants
 from auditbox.findings.reencoding.assess import SETTINGS, assess
 from auditbox.findings.reencoding.tripwires import tripwires
 
 
 def _assess(experiment: Experiment) -> Result:
-    return together((assess(experiment), tripwires(experiment)))
+    """Decoders choose their own columns, so a view of a few has nothing to add."""
+    return Result() if experiment.is_narrow else together((assess(experiment), tripwires(experiment)))
 
 
 REENCODING = Analysis(
     "reencoding",
     "Re-encoding",
     _assess,
-    plant=lambda experiment: assess(plant_leak(experiment)),
-    check=lambda experiment: tripwires(experiment).checks,
-    settings=SETTINGS,
+    plant=plants.planted,
+    check=lambda experiment: () if experiment.is_narrow else tripwires(experiment).checks,
+    people=people.assess,
+    settings={**SETTINGS, "decoder_planted_people": plants.PEOPLE},
 )

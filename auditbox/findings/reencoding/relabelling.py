@@ -39,7 +39,10 @@ def _merged(tables: Aligned, c: int, pairing: Pairing) -> Aligned:
     lookup = np.empty(column.size, np.int32)
     lookup[kept] = np.arange(len(kept))
     lookup[pairing.released] = lookup[pairing.real]
-    column = replace(column, size=len(kept), steps=None if column.steps is None else column.steps[kept])
+    steps = None if column.steps is None else column.steps[kept]
+    column = replace(
+        column, size=len(kept), steps=steps, labels=[column.labels[code] for code in kept.tolist() if column.labels]
+    )
     return replace(
         tables,
         columns=(*tables.columns[:c], column, *tables.columns[c + 1 :]),

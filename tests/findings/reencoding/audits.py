@@ -40,7 +40,7 @@ def tables_of(release, train=TRAIN, holdout=HOLDOUT, person=None):
     return load(synthetic=release, train=train, holdout=holdout, plan=load_plan(None, person=person)).tables[0]
 
 
-def audit(release, train=TRAIN, holdout=HOLDOUT, person=None, seed=1):
+def audit(release, train=TRAIN, holdout=HOLDOUT, person=None, seed=1, plan=None):
     tables = tables_of(release, train, holdout, person)
-    experiment = set_up(tables, seed)
+    experiment = set_up(tables, seed, plan)
     return Audit(together([reencoding.assess(experiment), tripwires(experiment)]))

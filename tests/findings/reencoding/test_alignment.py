@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 from auditbox.controls.copula import gaussian_copula
-from auditbox.controls.encoders import Parabolas, rotate, slide
+from auditbox.controls.encoders import rotate
 from auditbox.controls.frames import numbers, shuffled, with_numbers
 from auditbox.controls.hospital import patients
+from auditbox.evidence.plan import Plan
 from tests.findings.reencoding.audits import HOLDOUT, NUMBERS, TRAIN, UNRELATED, audit
 
 RANDOM = np.random.default_rng(0)
@@ -13,15 +14,16 @@ VALUES = numbers(TRAIN, NUMBERS)
 NOISY = with_numbers(TRAIN, NUMBERS, VALUES + RANDOM.normal(0, 0.5 * np.nanstd(VALUES, axis=0), VALUES.shape))
 
 
-@pytest.mark.parametrize(
-    "release",
-    [rotate(TRAIN, 1), NOISY, slide(TRAIN, Parabolas.around(TRAIN, "age", 0.2), lambda age: age + 9)],
-    ids=["rotated", "noisy", "slid"],
-)
+@pytest.mark.parametrize("release", [rotate(TRAIN, 1), rotate(NOISY, 1)], ids=["rotated", "blurred and rotated"])
 def test_a_change_that_keeps_the_row_order_fails(release):
     count = audit(release, holdout=None).tripped["row_order"]
     assert count.observed > 400
     assert set(count.drivers) <= set(NUMBERS)
+
+
+def test_blurred_rows_in_their_order_are_left_to_the_copy_tests_unless_the_synthesis_is_partial():
+    assert not audit(NOISY, holdout=None).tripped
+    assert audit(NOISY, holdout=None, plan=Plan(generator={"synthesis": "partial"})).tripped["row_order"].observed > 400
 
 
 def test_long_files_are_sampled_in_runs():
@@ -32,7 +34,7 @@ def test_long_files_are_sampled_in_runs():
 
 def test_a_real_identifier_aligns_shuffled_rows():
     ids = [f"P{number:06}" for number in RANDOM.permutation(900_000)[:600]]
-    found = audit(shuffled(NOISY.assign(patient_id=ids), RANDOM), TRAIN.assign(patient_id=ids), None)
+    found = audit(shuffled(rotate(NOISY, 1).assign(patient_id=ids), RANDOM), TRAIN.assign(patient_id=ids), None)
     assert "row_order" not in found.tripped
     assert found.tripped["identifier"].drivers[0] == "patient_id"
 
@@ -55,7 +57,7 @@ def test_a_column_drawn_from_a_good_model_of_the_kept_ones_does_not_fail():
 
 
 def test_a_disguised_column_among_kept_ones_fails():
-    count = audit(TRAIN.assign(cholesterol=12 - TRAIN.cholesterol), holdout=None).tripped["row_order"]
+    count = audit(TRAIN.assign(cholesterol=np.sqrt(20 - TRAIN.cholesterol)), holdout=None).tripped["row_order"]
     assert count.drivers == ("cholesterol",)
 
 

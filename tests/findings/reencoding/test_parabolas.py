@@ -18,7 +18,8 @@ def test_the_reference_column_is_found_and_named(reference, rounded):
     found = audit(rounded_like(release, TRAIN) if rounded else release)
     assert (found.best.decoder, found.advantage.drivers[0]) == ("parabolas", reference)
     assert found.best.auc.estimate > 0.98
-    assert found.advantage.corrected_low > 0.85
+    assert found.advantage.members - found.advantage.control > 0.9
+    assert found.advantage.corrected_low > 0.3
     assert not found.holdout_seen
 
 

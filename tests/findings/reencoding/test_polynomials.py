@@ -37,7 +37,7 @@ def test_rounded_points_still_give_the_curve():
 def test_it_fails_a_release_with_no_holdout():
     train, _ = with_wards(5)
     release = encode(train, Polynomials("weight_kg", "ward"), 1, points=2)
-    assert audit(release, train, None).tripped["polynomials"].observed > 540
+    assert audit(release, train, None).tripped["polynomials"].observed > 480  # the rest have near-copies
 
 
 def test_curves_of_an_unknown_family_show_in_the_segments():
@@ -47,4 +47,4 @@ def test_curves_of_an_unknown_family_show_in_the_segments():
     places = np.arange(0, 199, 1 / 6) + 1 / 12 + random.uniform(-0.02, 0.02, 199 * 6)
     found = audit(pd.DataFrame(spline(places), columns=columns), train, holdout)
     assert found.best.decoder_aucs["segments"] > 0.9
-    assert found.advantage.corrected_low > 0.5
+    assert found.advantage.members - found.advantage.control > 0.7

@@ -6,12 +6,14 @@ import pytest
 
 from auditbox.controls.copula import gaussian_copula
 from auditbox.controls.encoders import Parabolas, encode
-from auditbox.controls.frames import shuffled
+from auditbox.controls.frames import numbers, shuffled, with_numbers
 from auditbox.controls.leaks import with_copies
 from auditbox.experiment.result import Result
-from auditbox.experiment.setup import plant_leak, set_up
+from auditbox.experiment.setup import set_up
 from auditbox.findings.reencoding import assess as reencoding
-from tests.findings.reencoding.audits import HOLDOUT, TRAIN, UNRELATED, audit, tables_of
+from auditbox.findings.reencoding import plants
+from auditbox.findings.reencoding.decoders import affine, alignment, parabolas, polynomials, ranks
+from tests.findings.reencoding.audits import HOLDOUT, NUMBERS, TRAIN, UNRELATED, audit, tables_of
 
 STRICT = "error::RuntimeWarning:auditbox.(attacks|risk|kernels).*"
 ENCODED = encode(TRAIN, Parabolas.around(TRAIN, "age"), seed=1)
@@ -75,9 +77,59 @@ def test_without_a_holdout_nothing_is_judged():
     assert reencoding.assess(set_up(tables_of(ENCODED, holdout=None), 1)) == Result()
 
 
-def test_the_planted_leak_is_found():
-    (measure,) = reencoding.assess(plant_leak(set_up(tables_of(UNRELATED), 1))).measures
-    assert measure.corrected_low > 0.8
+def fired(tables):
+    planted = plants.planted(set_up(tables, 1))
+    counts = {count.test for count in planted.counts if count.p_value < 0.001}
+    return {measure.attack for measure in planted.measures if measure.corrected_low > 0.1}, counts
+
+
+def test_each_decoder_catches_a_planted_leak_of_its_own():
+    tables = tables_of(*(table.assign(key=np.arange(600)) for table in (UNRELATED, TRAIN, HOLDOUT)))
+    counts = {"ranks", "affine", "parabolas", "polynomials", "row_order", "identifier"}
+    assert fired(tables) == ({"ranks", "parabolas", "polynomials", "segments"}, counts)
+    assert fired(tables.without_holdout()) == (set(), counts)
+
+
+@pytest.mark.parametrize(
+    ("decoder", "step", "name"),
+    [
+        (ranks, "search", "ranks"),
+        (affine, "search", "affine"),
+        (parabolas, "search", "parabolas"),
+        (polynomials, "search", "polynomials"),
+        (alignment, "decode", "row_order"),
+    ],
+)
+def test_a_broken_decoder_misses_its_plant_and_no_other_does(monkeypatch, decoder, step, name):
+    monkeypatch.setattr(decoder, step, lambda *arguments, **options: None)
+    attacks, counts = fired(tables_of(UNRELATED))
+    assert name not in attacks
+    assert counts == {"ranks", "affine", "parabolas", "polynomials", "row_order"} - {name}
+
+
+def test_decoders_of_numbers_get_no_plant_in_a_table_of_categories():
+    labels = [table.drop(columns=NUMBERS) for table in (UNRELATED, TRAIN, HOLDOUT)]
+    planted = plants.planted(set_up(tables_of(*labels), 1))
+    assert [measure.attack for measure in planted.measures] == ["ranks"]
+
+
+@pytest.mark.parametrize(("noise", "share"), [(0, 1), (0, 0.2), (0.02, 1), (0.1, 0.3), (0.3, 1), (0.6, 1)])
+@pytest.mark.parametrize("columns", [list(TRAIN), NUMBERS], ids=["all", "numbers"])
+def test_copies_exact_or_blurred_are_no_re_encoding(noise, share, columns):
+    values, copied = numbers(TRAIN, NUMBERS), int(600 * share)
+    values = values + noise * np.nanstd(values, axis=0) * np.random.default_rng(0).normal(size=values.shape)
+    release = pd.concat([with_numbers(TRAIN, NUMBERS, values)[:copied], UNRELATED[copied:]])
+    found = audit(release[columns], TRAIN[columns], HOLDOUT[columns])
+    assert not found.tripped
+    assert all(measure.corrected_low < 0.005 for measure in found.readings.measures)
+    assert not found.readings.exposures
+
+
+def test_the_members_who_were_decoded_are_exposed():
+    release = pd.concat([encode(TRAIN[:200], Parabolas.around(TRAIN, "age"), seed=1), UNRELATED])
+    (exposure,) = audit(release, holdout=None).readings.exposures
+    assert np.count_nonzero(exposure.rows < 200) > 180
+    assert np.count_nonzero(exposure.rows >= 200) < 5
 
 
 def test_a_few_encoded_people_show_at_a_low_false_positive_rate():

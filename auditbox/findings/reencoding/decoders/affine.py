@@ -8,7 +8,7 @@ import numpy as np
 
 from auditbox.data.model import Floats, Rows
 from auditbox.experiment.view import View
-from auditbox.findings.reencoding.decoders.sheets import NUMBER_COLUMNS, Sheet, varied, whole_release
+from auditbox.findings.reencoding.decoders.samples import NUMBER_COLUMNS, Sample, varied, whole_release
 from auditbox.findings.reencoding.decoders.undoings import Undoing
 
 NAME = "affine"
@@ -26,15 +26,15 @@ def search(view: View, basis: Rows) -> tuple[Undoing, int] | None:
     if not alike or not 2 <= len(numeric) <= min(MOST_CELLS // len(basis), len(basis) // _ROWS_PER_COLUMN):
         return None
     sides = (
-        Sheet(view, False, basis),
+        Sample(view, False, basis),
         whole_release(view).part(np.repeat(np.arange(len(view.repeats)), view.repeats)),
     )
     frames = [_frame(side.numbers(numeric)) for side in sides]
     axes = min(NUMBER_COLUMNS, *(len(turn) for _, turn in frames))
 
-    def place(sheet: Sheet, columns: tuple[int, ...]) -> Floats:
-        centre, turn = frames[sheet.released]
-        along = turn[: len(columns)] @ np.nan_to_num(sheet.numbers(numeric) - centre)
+    def place(sample: Sample, columns: tuple[int, ...]) -> Floats:
+        centre, turn = frames[sample.released]
+        along = turn[: len(columns)] @ np.nan_to_num(sample.numbers(numeric) - centre)
         shares: Floats = 0.5 + along / (4 + 2 * np.abs(along))
         return shares
 

@@ -1,7 +1,7 @@
-"""Any change that keeps the row order, or a real identifier: predict each real row from its partner in the release.
+"""Any change that keeps the row order, or a real identifier: predict each real row from the release row paired with it.
 
-Files that are sorted alike, or that drift alike, also make partners alike, and a partially synthetic release keeps
-some columns on purpose. So a column counts as recovered only if the partner predicts it far better than the rows
+Files that are sorted alike, or that drift alike, also make paired rows alike, and a partially synthetic release keeps
+some columns on purpose. So a column counts as recovered only if the paired row predicts it far better than the rows
 beside it in the file and the kept columns do. A person is found when their recovered values pick them out.
 """
 
@@ -12,8 +12,9 @@ import numpy as np
 from auditbox.data.model import MISSING, Codes, Flags, Floats, Rows
 from auditbox.experiment.space import full_scale, on_scale, ranks
 from auditbox.experiment.view import View
-from auditbox.findings.reencoding.decoders.sheets import standard, turns, varied
-from auditbox.findings.reencoding.decoders.sightings import Control, Sighting
+from auditbox.findings.identity.pairs import runs
+from auditbox.findings.reencoding.decoders.hits import ChanceEvents, Hits
+from auditbox.findings.reencoding.decoders.samples import standard, varied
 from auditbox.kernels.index import build_index
 from auditbox.kernels.neighbours import nearest
 
@@ -22,9 +23,8 @@ FEWEST_PAIRS = 24
 KEPT_AGREEMENT = 0.9
 """Cohen's kappa from which a column was kept, not changed."""
 RECOVERED_ERROR = 0.5
-"""The partner must leave at most this share of the squared error that the other predictors leave."""
+"""The paired row must leave at most this share of the squared error that the other predictors leave."""
 
-_RUNS = 8
 _WINDOW = 10
 _COLUMNS = 32
 _LEVELS = 8
@@ -34,63 +34,64 @@ _ERROR_FLOOR = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Aligned:
-    sighting: Sighting
-    recovered: tuple[int, ...]
+class Recovered:
+    rows: Rows
+    """The real rows that were examined."""
+    hits: Hits
+    columns: tuple[int, ...]
 
 
-def occurrences(keys: Codes) -> Rows:
-    """Each key joined with how often it came before, so that a person's second row meets their second row."""
-    return keys.astype(np.intp) << 32 | turns(keys)
+def decode(view: View, real: Codes, release: Codes, pairs: tuple[Rows, Rows], *, plain: bool) -> Recovered | None:
+    """`pairs` are rows of `real` and of `release`, one pair for each person, in the order that aligns them.
 
-
-def decode(view: View, real: Codes, release: Codes, pairs: tuple[Rows, Rows]) -> Aligned | None:
-    """`pairs` are rows of `real` and of `release`, one pair for each person, in the order that aligns them."""
+    People whom the paired row picks out as it stands count only with `plain`.
+    """
     if len(pairs[0]) < FEWEST_PAIRS:
         return None
     chosen, beside = _runs(len(pairs[0]))
-    own, partner = real[:, pairs[0][chosen]], release[:, pairs[1][chosen]]
+    own, paired = real[:, pairs[0][chosen]], release[:, pairs[1][chosen]]
     numeric, labels = varied(view)
-    kept = [c for c in numeric + labels if _kept(own[c], partner[c])]
+    kept = [c for c in numeric + labels if _kept(own[c], paired[c])]
     changed = [c for c in numeric[:_COLUMNS] + labels[:_COLUMNS] if c not in kept]
     truth, column = _features(view, own, changed)
     # Beyond the first columns only plain values are offered, which is enough to undo a rotation of them all.
-    told = np.r_[_features(view, partner, changed + kept[:_COLUMNS])[0], _values(view, partner, numeric[_COLUMNS:])]
+    told = np.r_[_features(view, paired, changed + kept[:_COLUMNS])[0], _values(view, paired, numeric[_COLUMNS:])]
     guessed = _left_out_fit(told, truth)
     error = ((truth - guessed) ** 2).mean(axis=1) + _ERROR_FLOOR
     good = error < RECOVERED_ERROR
     if good.any():
-        good[good] = error[good] < RECOVERED_ERROR * _error_without_partner(view, own, truth[good], kept, beside)
+        good[good] = error[good] < RECOVERED_ERROR * _error_without_pair(view, own, truth[good], kept, beside)
     recovered = tuple(dict.fromkeys(column[good][np.argsort(error[good].round(6), kind="stable")].tolist()))
     hits, by_chance = np.zeros(len(chosen), np.bool_), 0
     # One derived column among freshly drawn ones, such as a total, gives nobody away.
     if recovered and len(recovered) >= min(3, len(changed) / 2):
-        moved = (own[list(recovered)] != partner[list(recovered)]).mean(axis=0) >= 0.5
+        moved = (own[list(recovered)] != paired[list(recovered)]).mean(axis=0) >= 0.5
         hits = moved & _picks_out(guessed[good], truth[good], beside)
+        if not plain:
+            hits &= ~_picks_out_as_it_stands(view, own, paired, recovered, beside)
         by_chance = int(_picks_out(guessed[good][:, beside[0]], truth[good], beside[1:]).sum())
     by_chance = max(by_chance, len(chosen) // (len(beside) + 1))
-    return Aligned(
-        Sighting(hits, (Control("the partners of neighbouring rows", by_chance, len(hits), 1.0),)), recovered
-    )
+    control = ChanceEvents("neighbouring_rows", by_chance, len(hits), 1.0)
+    return Recovered(pairs[0][chosen], Hits(hits, (control,)), recovered)
 
 
 def _runs(pairs: int) -> tuple[Rows, Rows]:
     """Runs of consecutive pairs from all over the file; and for each pair its neighbours, mirrored at a run's ends."""
-    runs, length = (1, pairs) if pairs <= ALIGNED_PAIRS else (_RUNS, ALIGNED_PAIRS // _RUNS)
-    place = np.tile(np.arange(length), runs)
+    chosen = runs(pairs, ALIGNED_PAIRS)
+    length = chosen.shape[1]
+    place = np.tile(np.arange(length), len(chosen))
     steps = (np.arange(1, _WINDOW + 1)[:, None] * [1, -1]).reshape(-1, 1)
     inside = (place + steps >= 0) & (place + steps < length)
-    starts = np.linspace(0, pairs - length, runs).astype(np.intp)
-    return np.repeat(starts, length) + place, np.arange(len(place)) + np.where(inside, steps, -steps)
+    return chosen.ravel(), np.arange(len(place)) + np.where(inside, steps, -steps)
 
 
-def _kept(own: Codes, partner: Codes) -> bool:
-    size = max(own.max(), partner.max()) + 1
-    chance = np.bincount(own, minlength=size) @ np.bincount(partner, minlength=size) / len(own) ** 2
-    return bool((own == partner).mean() - chance >= KEPT_AGREEMENT * (1 - chance))
+def _kept(own: Codes, paired: Codes) -> bool:
+    size = max(own.max(), paired.max()) + 1
+    chance = np.bincount(own, minlength=size) @ np.bincount(paired, minlength=size) / len(own) ** 2
+    return bool((own == paired).mean() - chance >= KEPT_AGREEMENT * (1 - chance))
 
 
-def _standardised(features: Floats) -> Floats:
+def standardised(features: Floats) -> Floats:
     """Missing values fall on the mean."""
     present = ~np.isnan(features)
     mean = np.nansum(features, axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
@@ -100,7 +101,7 @@ def _standardised(features: Floats) -> Floats:
 
 
 def _values(view: View, codes: Codes, columns: tuple[int, ...]) -> Floats:
-    return _standardised(np.array([standard(view, c)[codes[c]] for c in columns]).reshape(-1, codes.shape[1]))
+    return standardised(np.array([standard(view, c)[codes[c]] for c in columns]).reshape(-1, codes.shape[1]))
 
 
 def _features(view: View, codes: Codes, columns: list[int]) -> tuple[Floats, Rows]:
@@ -118,7 +119,7 @@ def _features(view: View, codes: Codes, columns: list[int]) -> tuple[Floats, Row
             made = [standard(view, c)[codes[c]], rank]
         features += made
         owners += [c] * len(made)
-    return _standardised(np.array(features, np.float64).reshape(-1, codes.shape[1])), np.array(owners, np.intp)
+    return standardised(np.array(features, np.float64).reshape(-1, codes.shape[1])), np.array(owners, np.intp)
 
 
 def _left_out_fit(inputs: Floats, outputs: Floats) -> Floats:
@@ -130,7 +131,7 @@ def _left_out_fit(inputs: Floats, outputs: Floats) -> Floats:
     return guessed
 
 
-def _error_without_partner(view: View, own: Codes, truth: Floats, kept: list[int], beside: Rows) -> Floats:
+def _error_without_pair(view: View, own: Codes, truth: Floats, kept: list[int], beside: Rows) -> Floats:
     """What is left of each feature's variance given the real rows beside it, and those alike in the kept columns."""
     predictors = [truth[:, beside[:2]].mean(axis=1), truth[:, beside[:8]].mean(axis=1)]
     if kept := kept[:_COLUMNS]:
@@ -153,3 +154,9 @@ def _picks_out(guessed: Floats, truth: Floats, beside: Rows) -> Flags:
     """Whether each guess is nearer to its own real row than to any beside it."""
     distances = [np.abs(guessed - truth[:, rows]).sum(axis=0) for rows in (slice(None), *beside)]
     return np.asarray(distances[0] + 1e-9 < np.min(distances[1:], axis=0))
+
+
+def _picks_out_as_it_stands(view: View, own: Codes, paired: Codes, columns: tuple[int, ...], beside: Rows) -> Flags:
+    """The same with nothing decoded: both rows' features are on one scale."""
+    both = _features(view, np.hstack([own, paired]), list(columns))[0]
+    return _picks_out(both[:, own.shape[1] :], both[:, : own.shape[1]], beside)

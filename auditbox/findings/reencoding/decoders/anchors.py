@@ -4,7 +4,7 @@ import numpy as np
 
 from auditbox.data.model import MISSING, Codes, Flags, Floats
 from auditbox.experiment.view import View
-from auditbox.findings.reencoding.decoders.sheets import in_standard_units, varied
+from auditbox.findings.reencoding.decoders.samples import in_standard_units, varied
 from auditbox.findings.reencoding.decoders.undoings import Screened
 
 Anchors = Floats

@@ -11,7 +11,7 @@ import numpy as np
 from auditbox.data.model import MISSING, Codes, Flags, Rows
 from auditbox.experiment.view import View, shared
 from auditbox.findings.reencoding.decoders import anchors, parabolas, polynomials, ranks
-from auditbox.findings.reencoding.decoders.sheets import Sheet, one_row_each, whole_release
+from auditbox.findings.reencoding.decoders.samples import Sample, one_row_each, whole_release
 from auditbox.findings.reencoding.decoders.undoings import Undoing, people_index
 from auditbox.kernels.neighbours import nearest
 
@@ -48,7 +48,7 @@ def pairings(view: View, columns: Collection[int]) -> Iterator[Pairing | None]:
 
 def _pairing(view: View, real: Codes, released: Codes) -> Pairing | None:
     lost, new = _unmatched(real, released), _unmatched(released, real)
-    for decoder, people, rows in _partners(view, np.where(lost, real, -1), np.where(new, released, -1)):
+    for decoder, people, rows in _decoded_pairs(view, np.where(lost, real, -1), np.where(new, released, -1)):
         voting = lost[people] & new[rows]
         ours, theirs = _majorities(real[people[voting]], released[rows[voting]])
         unpaired = float(view.repeats[new & ~np.isin(released, theirs)].sum() / view.released)
@@ -61,7 +61,7 @@ def _unmatched(codes: Codes, others: Codes) -> Flags:
     return np.asarray((codes != MISSING) & ~np.isin(codes, others))
 
 
-def _partners(view: View, real: Codes, released: Codes) -> Iterator[tuple[str, Rows, Rows]]:
+def _decoded_pairs(view: View, real: Codes, released: Codes) -> Iterator[tuple[str, Rows, Rows]]:
     """Real rows, each with a release row that seems to carry it. The cheapest decoders come first."""
     release = whole_release(view).part(slice(_VOTING_ROWS))
     for undoing in _views(view) if view.people > 1 else ():
@@ -69,8 +69,8 @@ def _partners(view: View, real: Codes, released: Codes) -> Iterator[tuple[str, R
         for factor in _FACTORS:
             sure = factor * (found.distances[:, 0] + undoing.full / 1000) < found.distances[:, 1]
             yield undoing.decoder, one_row_each(view)[found.rows[sure, 0]], release.rows[sure]
-    people = Sheet(view, False, one_row_each(view))
-    rows, carriers, leads = polynomials.partners(people, real[people.rows], released)
+    people = Sample(view, False, one_row_each(view))
+    rows, carriers, leads = polynomials.nearest_groups(people, real[people.rows], released)
     for least in _LEADS:
         yield polynomials.NAME, rows[leads > least], carriers[leads > least]
 

@@ -5,6 +5,7 @@ the line joins the corners. The search tries reference columns and likely anchor
 that it found.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,15 +13,22 @@ import numpy as np
 from auditbox.data.model import Floats
 from auditbox.experiment.view import View, shared
 from auditbox.findings.reencoding.decoders.anchors import Anchors, fitted, guesses
-from auditbox.findings.reencoding.decoders.sheets import (
+from auditbox.findings.reencoding.decoders.samples import (
     LABEL_COLUMNS,
     NUMBER_COLUMNS,
     REFERENCE_COLUMNS,
-    Sheet,
-    samples,
+    Sample,
+    screening_samples,
     varied,
 )
-from auditbox.findings.reencoding.decoders.undoings import CLEAR_GAIN, Screened, Undoing, screen, with_best_columns
+from auditbox.findings.reencoding.decoders.undoings import (
+    CLEAR_GAIN,
+    DECISIVE_GAIN,
+    Screened,
+    Undoing,
+    screen,
+    with_best_columns,
+)
 
 NAME = "parabolas"
 SCREEN_COLUMNS = 7
@@ -52,7 +60,7 @@ def search(view: View, published: tuple[tuple[float, float], ...]) -> tuple[Undo
         return tuple(c for c in numeric if c != reference)[:most]
 
     def attempt(reference: int, corners: Anchors, helping: tuple[int, ...]) -> _Attempt:
-        undoing = _view(view, reference, corners, others(reference, SCREEN_COLUMNS), helping)
+        undoing = _undoing(view, reference, corners, others(reference, SCREEN_COLUMNS), helping)
         return _Attempt(screen(view, undoing), corners)
 
     def improved(best: _Attempt) -> _Attempt:
@@ -65,44 +73,68 @@ def search(view: View, published: tuple[tuple[float, float], ...]) -> tuple[Undo
             best = again
         return best
 
-    references, finalists = numeric[:REFERENCE_COLUMNS], []
-    for helping in helpers:
-        first = [
-            max((attempt(c, corners, helping) for corners in anchors[:_FIRST_GUESSES]), key=_gain) for c in references
-        ]
-        finalists += sorted(first, key=_gain, reverse=True)[:_FINALISTS]
-    best = max(map(improved, finalists), key=_gain)
+    def strongest() -> _Attempt:
+        finalists = []
+        for helping in helpers:
+            first = []
+            for c in references:
+                first.append(_best(attempt(c, corners, helping) for corners in anchors[:_FIRST_GUESSES]))
+                if _gain(first[-1]) > DECISIVE_GAIN:
+                    return first[-1]
+            finalists += sorted(first, key=_gain, reverse=True)[:_FINALISTS]
+        return _best(map(improved, finalists))
+
+    references = numeric[:REFERENCE_COLUMNS]
+    best = strongest()
     (reference,), corners = best.found.undoing.given, best.corners
     numbers = others(reference, NUMBER_COLUMNS)
     if _gain(best) > CLEAR_GAIN and len(numbers) > SCREEN_COLUMNS:
         corners = fitted(corners, best.found, numbers)
-    whole = _view(view, reference, corners, numbers, labels[:LABEL_COLUMNS])
-    tried = len(references) * len(helpers) * _FIRST_GUESSES + len(finalists) * len(anchors[_FIRST_GUESSES:])
+    whole = _undoing(view, reference, corners, numbers, labels[:LABEL_COLUMNS])
+    tried = len(helpers) * (
+        len(references) * _FIRST_GUESSES + min(len(references), _FINALISTS) * len(anchors[_FIRST_GUESSES:])
+    )
     return with_best_columns(view, best.found, whole).undoing, tried
+
+
+@shared
+def _scale_rows(view: View) -> Sample:
+    return screening_samples(view)[0].part(slice(_SCALE_ROWS))
 
 
 def _gain(attempt: _Attempt) -> float:
     return attempt.found.gain
 
 
-def _view(view: View, reference: int, corners: Anchors, numbers: tuple[int, ...], labels: tuple[int, ...]) -> Undoing:
-    def bends(sheet: Sheet, columns: tuple[int, ...]) -> Floats:
+def _best(attempts: Iterable[_Attempt]) -> _Attempt:
+    made = []
+    for each in attempts:
+        made.append(each)
+        if _gain(each) > DECISIVE_GAIN:
+            break
+    return max(made, key=_gain)
+
+
+def _undoing(
+    view: View, reference: int, corners: Anchors, numbers: tuple[int, ...], labels: tuple[int, ...]
+) -> Undoing:
+    def bends(sample: Sample, columns: tuple[int, ...]) -> Floats:
         (low, high), (lows, highs) = corners[reference], corners[list(columns)].T[:, :, None]
-        share = (sheet.numbers([reference]) - low) / (high - low or 1)
+        share = (sample.numbers([reference]) - low) / (high - low or 1)
         # Level with an anchor, every parabola is at the same point.
         width = np.where(np.abs(share - 0.5) == 0.5, np.nan, share * (1 - share))
-        found: Floats = (sheet.numbers(columns) - lows - (highs - lows) * share) / width
+        found: Floats = (sample.numbers(columns) - lows - (highs - lows) * share) / width
         return found
 
     # Bends have long tails, so they are squashed around the middle of the real ones.
-    ordered = np.sort(bends(samples(view)[0], numbers)[:, :_SCALE_ROWS], axis=1)
+    ordered = np.sort(bends(_scale_rows(view), numbers), axis=1)
     last = np.maximum((~np.isnan(ordered)).sum(axis=1, keepdims=True) - 1, 0)
     low, middle, high = np.nan_to_num(np.take_along_axis(ordered, last * [1, 4, 7] // 8, axis=1)).T
     spread = np.maximum(high - low, 1.0)
 
-    def place(sheet: Sheet, columns: tuple[int, ...]) -> Floats:
+    def place(sample: Sample, columns: tuple[int, ...]) -> Floats:
         at = [numbers.index(c) for c in columns]
-        off = bends(sheet, columns) - middle[at, None]
+        off = bends(sample, columns) - middle[at, None]
         shares: Floats = 0.5 + off / (2 * (spread[at, None] + np.abs(off)))
         return shares
 

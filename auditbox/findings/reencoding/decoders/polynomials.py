@@ -10,9 +10,9 @@ import numpy as np
 from auditbox.data.model import Codes, Floats, Rows
 from auditbox.experiment.attacks import Score
 from auditbox.experiment.view import View, shared
-from auditbox.findings.reencoding.decoders.sheets import (
+from auditbox.findings.reencoding.decoders.samples import (
     REFERENCE_COLUMNS,
-    Sheet,
+    Sample,
     one_row_each,
     turns,
     varied,
@@ -56,7 +56,7 @@ class Curves:
 class _Grouped:
     """Rows sorted by group."""
 
-    sheet: Sheet
+    sample: Sample
     starts: Rows
     order: Rows
     """Each row's place before sorting."""
@@ -65,7 +65,7 @@ class _Grouped:
 @shared
 def search(view: View) -> tuple[Curves, int] | None:
     """The grouping and reference at which people lie nearest their own group's curve, beside another group's."""
-    numeric, people = varied(view)[0], Sheet(view, False, one_row_each(view))
+    numeric, people = varied(view)[0], Sample(view, False, one_row_each(view))
     gains: dict[Curves, float] = {}
     for grouping in _groupings(view) if len(numeric) > 1 else ():
         real, released = _groups(view, grouping)
@@ -74,7 +74,7 @@ def search(view: View) -> tuple[Curves, int] | None:
         own = _grouped(people, number[real[people.rows]], number.max() + 1, _SCREEN_PEOPLE)
         # Each of those people is asked about twice: in their own group, and in the next.
         place = np.repeat(np.arange(len(own.starts) - 1), np.diff(own.starts))
-        twice = own.sheet.part(np.tile(np.arange(len(place)), 2))
+        twice = own.sample.part(np.tile(np.arange(len(place)), 2))
         asked = _grouped(twice, np.r_[place, (place + 1) % max(number.max() + 1, 1)], number.max() + 1)
         others = [c for c in numeric if c not in grouping]
         for reference in others[:REFERENCE_COLUMNS] if len(others) > 1 else ():
@@ -93,14 +93,14 @@ def on_release_curves(view: View, curves: Curves, rows: Rows, shift: int = 0) ->
     # Someone whose group the release lacks meets another's curve: the mere absence of a label is no decoding.
     group = (np.searchsorted(held, real[rows]) + shift) % len(held)
     nodes = _grouped(whole_release(view), released, len(held), GROUP_ROWS)
-    asked = _grouped(Sheet(view, False, rows), group if len(held) > shift else np.full(len(rows), -1), len(held))
+    asked = _grouped(Sample(view, False, rows), group if len(held) > shift else np.full(len(rows), -1), len(held))
     return _closeness((curves.reference, *curves.numbers), nodes, asked, len(rows))
 
 
 @shared
 def on_natural_curves(view: View, curves: Curves) -> Floats:
     """How closely people lie on the curve through the others of their group: the real data's own relations."""
-    people = Sheet(view, False, one_row_each(view))
+    people = Sample(view, False, one_row_each(view))
     group = _groups(view, curves.grouping)[0][people.rows]
     enough, fold = np.bincount(group)[group] >= 3, turns(group) % _NATURAL_FOLDS
     found = np.empty(0)
@@ -119,7 +119,7 @@ def score(view: View, curves: Curves) -> Score:
     return Score(NAME, on_release_curves(view, curves, view.targets), curves.columns)
 
 
-def partners(people: Sheet, real: Codes, released: Codes) -> tuple[Rows, Rows, Floats]:
+def nearest_groups(people: Sample, real: Codes, released: Codes) -> tuple[Rows, Rows, Floats]:
     """Real rows; a row of the group whose curve each lies on most closely; and by how much that leads the next.
 
     `real` and `released` label the people and the release's rows in ways that need not agree, with -1 to leave one out.
@@ -139,7 +139,7 @@ def partners(people: Sheet, real: Codes, released: Codes) -> tuple[Rows, Rows, F
         return (reference, *[c for c in numeric if c != reference][:_FITTED_COLUMNS])
 
     def standing_out(reference: int) -> float:
-        found = _on_each(nodes.sheet.numbers(around(reference)), probed, people.numbers(around(reference)))
+        found = _on_each(nodes.sample.numbers(around(reference)), probed, people.numbers(around(reference)))
         return round(float((found.max(axis=1) - np.median(found, axis=1)).sum()), 6)
 
     def place(part: slice) -> None:
@@ -150,10 +150,10 @@ def partners(people: Sheet, real: Codes, released: Codes) -> tuple[Rows, Rows, F
     spans = np.c_[nodes.starts[:-1], nodes.starts[1:]]
     probed = spans[list(dict.fromkeys(group[group >= 0][:_SCREEN_ROWS].tolist()))[:_PROBED_GROUPS]]
     columns = around(max(references, key=standing_out))
-    curves, points = nodes.sheet.numbers(columns), people.numbers(columns)
+    curves, points = nodes.sample.numbers(columns), people.numbers(columns)
     nearest, lead = np.empty(len(people), np.intp), np.empty(len(people))
     in_slices(place, len(people), 1024)
-    return people.rows, nodes.sheet.rows[nodes.starts[nearest]], lead
+    return people.rows, nodes.sample.rows[nodes.starts[nearest]], lead
 
 
 def _on_each(nodes: Floats, spans: Rows, points: Floats) -> Floats:
@@ -199,19 +199,19 @@ def _screened_groups(real: Rows, released: Rows) -> Rows:
     return number
 
 
-def _grouped(sheet: Sheet, group: Rows, groups: int, most: int | None = None) -> _Grouped:
+def _grouped(sample: Sample, group: Rows, groups: int, most: int | None = None) -> _Grouped:
     """The first `most` rows of each group. Those of group -1 are left out."""
     order = np.flatnonzero(group >= 0)
     order = order[np.argsort(group[order], kind="stable")]
     if most is not None:
         order = order[turns(group[order]) < most]
-    return _Grouped(sheet.part(order), np.searchsorted(group[order], np.arange(groups + 1)), order)
+    return _Grouped(sample.part(order), np.searchsorted(group[order], np.arange(groups + 1)), order)
 
 
 def _closeness(columns: tuple[int, ...], nodes: _Grouped, asked: _Grouped, rows: int) -> Floats:
     """In the order before sorting, with 0 for the rows left out."""
     found = np.zeros(rows)
     found[asked.order] = closeness(
-        nodes.sheet.numbers(columns), nodes.starts, asked.sheet.numbers(columns), asked.starts
+        nodes.sample.numbers(columns), nodes.starts, asked.sample.numbers(columns), asked.starts
     )
     return found

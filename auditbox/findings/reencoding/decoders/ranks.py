@@ -8,7 +8,7 @@ import numpy as np
 
 from auditbox.data.model import MISSING, Codes, Floats, Rows
 from auditbox.experiment.view import View, shared
-from auditbox.findings.reencoding.decoders.sheets import LABEL_COLUMNS, NUMBER_COLUMNS, Sheet, varied, whole_release
+from auditbox.findings.reencoding.decoders.samples import LABEL_COLUMNS, NUMBER_COLUMNS, Sample, varied, whole_release
 from auditbox.findings.reencoding.decoders.undoings import Undoing, best_of, with_best_columns
 
 NAME = "ranks"
@@ -48,9 +48,9 @@ def candidates(view: View, basis: Rows) -> Iterator[Undoing]:
         """Equally frequent categories cannot be told apart, and share a label."""
         return np.unique(-counts(released, c), return_inverse=True)[1].astype(np.int32)
 
-    def place(sheet: Sheet, columns: tuple[int, ...], falling: frozenset[int] = frozenset()) -> Floats:
-        shares = np.array([ranks(sheet.released, c)[sheet.codes(c)] for c in columns]).reshape(-1, len(sheet))
-        turned = [sheet.released and c in falling for c in columns]
+    def place(sample: Sample, columns: tuple[int, ...], falling: frozenset[int] = frozenset()) -> Floats:
+        shares = np.array([ranks(sample.released, c)[sample.codes(c)] for c in columns]).reshape(-1, len(sample))
+        turned = [sample.released and c in falling for c in columns]
         shares[turned] = 1 - shares[turned]
         return shares
 
@@ -58,7 +58,7 @@ def candidates(view: View, basis: Rows) -> Iterator[Undoing]:
         return
     rising = Undoing(NAME, place, numbers, labels, grain=lambda c: 1 / max(counts(False, c)[1:].sum(), 1))
     yield rising
-    real = Sheet(view, False, basis[:_CORRELATED_ROWS])
+    real = Sample(view, False, basis[:_CORRELATED_ROWS])
     release = whole_release(view).part(slice(_CORRELATED_ROWS))
     against = frozenset(np.compress(_opposed(place(real, numbers), place(release, numbers)), numbers).tolist())
     for falling in dict.fromkeys((frozenset(), against, frozenset(numbers) - against)):
@@ -66,7 +66,7 @@ def candidates(view: View, basis: Rows) -> Iterator[Undoing]:
         if falling:
             yield undoing
         if labels:
-            yield replace(undoing, label=lambda sheet, c: popularity(sheet.released, c)[sheet.codes(c)])
+            yield replace(undoing, label=lambda sample, c: popularity(sample.released, c)[sample.codes(c)])
         if labels and numbers:
             yield replace(undoing, labels=())
 

@@ -1,10 +1,10 @@
 """An undoing undoes a supposed encoding: if the guess is right, each member and their release row fall on one point.
 
-Views are screened by how often a release row has one real row far nearer than the next ones. That needs no labels, so
+Each is screened by how often a release row has one real row far nearer than the next ones. That needs no labels, so
 however many are tried, members and holdout stay exchangeable.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,13 +13,15 @@ from auditbox.data.model import Codes, Floats, Rows
 from auditbox.experiment.attacks import Score
 from auditbox.experiment.space import full_scale, on_scale
 from auditbox.experiment.view import View, shared
-from auditbox.findings.reencoding.decoders.sheets import Sheet, one_row_each, samples, whole_release
+from auditbox.findings.reencoding.decoders.samples import Sample, one_row_each, screening_samples, whole_release
 from auditbox.kernels.index import Index, Points, build_index
 from auditbox.kernels.neighbours import Neighbours, nearest
 
 NEIGHBOURS = 3
 CLEAR_GAIN = 0.02
 """A smaller difference between two undoings' gains is noise."""
+DECISIVE_GAIN = 2.7
+"""Of at most 3. Nearly every row then decodes exactly, and a further search could add nothing."""
 
 _BLOCK = 65_536
 
@@ -27,11 +29,11 @@ _BLOCK = 65_536
 @dataclass(frozen=True, eq=False)
 class Undoing:
     decoder: str
-    place: Callable[[Sheet, tuple[int, ...]], Floats]
+    place: Callable[[Sample, tuple[int, ...]], Floats]
     """Rows' decoded numbers in some columns, from 0 to 1, with NaN for missing."""
     numbers: tuple[int, ...]
     labels: tuple[int, ...] = ()
-    label: Callable[[Sheet, int], Codes] = Sheet.codes
+    label: Callable[[Sample, int], Codes] = Sample.codes
     given: tuple[int, ...] = ()
     """Columns that the decoding uses but does not compare, such as a curve's reference."""
     grain: Callable[[int], float] = lambda column: 0.0
@@ -50,16 +52,16 @@ class Undoing:
         caps = np.repeat(np.array([self.full, 1], np.uint16), sizes)
         return caps, self.full // caps
 
-    def points(self, sheet: Sheet) -> Points:
-        if len(sheet) > _BLOCK:
-            return np.hstack([self.points(sheet.part(slice(at, at + _BLOCK))) for at in range(0, len(sheet), _BLOCK)])
-        points = np.empty((len(self.numbers) + len(self.labels), len(sheet)), np.uint16)
-        points[: len(self.numbers)] = on_scale(self.place(sheet, self.numbers), self.full)
+    def points(self, sample: Sample) -> Points:
+        if len(sample) > _BLOCK:
+            return np.hstack([self.points(sample.part(slice(at, at + _BLOCK))) for at in range(0, len(sample), _BLOCK)])
+        points = np.empty((len(self.numbers) + len(self.labels), len(sample)), np.uint16)
+        points[: len(self.numbers)] = on_scale(self.place(sample, self.numbers), self.full)
         for row, c in enumerate(self.labels, len(self.numbers)):
-            points[row] = self.label(sheet, c)
+            points[row] = self.label(sample, c)
         return points
 
-    def gaps(self, real: Sheet, release: Sheet) -> Floats:
+    def gaps(self, real: Sample, release: Sample) -> Floats:
         """How far apart paired rows are in each compared column, from 0 to 1."""
         caps = self.metric()[0][:, None]
         gaps: Floats = np.minimum(np.abs(self.points(real).astype(np.int32) - self.points(release)), caps) / caps
@@ -71,13 +73,14 @@ class Screened:
     undoing: Undoing
     gain: float
     """How much more tightly release rows pair with real rows than real rows do with each other."""
-    real: Sheet
-    release: Sheet
+    real: Sample
+    release: Sample
     """The tightest pairs."""
 
 
+@shared
 def screen(view: View, undoing: Undoing) -> Screened:
-    real, release = samples(view)
+    real, release = screening_samples(view)
     points = undoing.points(real)
     index = build_index(points, *undoing.metric())
     asked = np.hstack([undoing.points(release), points[:, : len(release)]])
@@ -98,22 +101,29 @@ def best_of(view: View, undoings: Iterable[Undoing], best: Screened | None = Non
         if undoing.numbers or undoing.labels:
             screened = screen(view, undoing)
             best = screened if best is None or screened.gain > best.gain + CLEAR_GAIN else best
+            if best.gain > DECISIVE_GAIN:
+                break
     assert best is not None
     return best
 
 
 def with_best_columns(view: View, found: Screened, whole: Undoing) -> Screened:
     """`whole`, or just its columns in which the pairs agree: an encoder may have treated the others differently."""
-    real, release = found.real, found.release
+    best = best_of(view, _column_choices(found, whole))
+    return found if found.gain > best.gain + CLEAR_GAIN else best
+
+
+def _column_choices(found: Screened, whole: Undoing) -> Iterator[Undoing]:
+    yield whole
+    if found.gain <= CLEAR_GAIN:
+        return
+    real, release, every = found.real, found.release, whole.numbers + whole.labels
     strangers = release.part(np.roll(np.arange(len(release)), 1))
     apart = whole.gaps(real, release).mean(axis=1) / np.maximum(whole.gaps(real, strangers).mean(axis=1), 1e-9)
-    choices = {whole.numbers + whole.labels: whole}
-    for most in (0.4, 0.12, 0.02) if found.gain > CLEAR_GAIN else ():
-        kept = tuple(c for c, ratio in zip(whole.numbers + whole.labels, apart, strict=True) if ratio < most)
-        numbers, labels = (tuple(c for c in some if c in kept) for some in (whole.numbers, whole.labels))
-        choices.setdefault(kept, replace(whole, numbers=numbers, labels=labels))
-    best = best_of(view, choices.values())
-    return found if found.gain > best.gain + CLEAR_GAIN else best
+    for kept in dict.fromkeys(tuple(np.compress(apart < most, every).tolist()) for most in (0.4, 0.12, 0.02)):
+        if kept != every:
+            numbers, labels = (tuple(c for c in some if c in kept) for some in (whole.numbers, whole.labels))
+            yield replace(whole, numbers=numbers, labels=labels)
 
 
 @shared
@@ -124,15 +134,27 @@ def release_index(view: View, undoing: Undoing) -> Index:
 @shared
 def people_index(view: View, undoing: Undoing) -> Index:
     """One row of each real person, so that a neighbour's number is the person's."""
-    return build_index(undoing.points(Sheet(view, False, one_row_each(view))), *undoing.metric())
+    return build_index(undoing.points(Sample(view, False, one_row_each(view))), *undoing.metric())
 
 
 def decoded(view: View, undoing: Undoing, rows: Rows, k: int) -> Neighbours:
     """The release rows that decode nearest to each of the real `rows`."""
-    return nearest(release_index(view, undoing), undoing.points(Sheet(view, False, rows)), k)
+    return nearest(release_index(view, undoing), undoing.points(Sample(view, False, rows)), k)
+
+
+def other_people(view: View, undoing: Undoing, rows: Rows) -> Neighbours:
+    """The other people who decode nearest to each of the real `rows`."""
+    owners = np.arange(view.people, dtype=np.int32), view.owners[rows]
+    return nearest(people_index(view, undoing), undoing.points(Sample(view, False, rows)), NEIGHBOURS, owners=owners)
 
 
 def score(view: View, undoing: Undoing) -> Score:
-    """How near the nearest decoded row is, half in itself and half beside the next: a person may have several."""
-    logs = np.log(decoded(view, undoing, view.targets, NEIGHBOURS).distances + undoing.full / 1000)
-    return Score(undoing.decoder, logs[:, -1] / 2 - logs[:, 0], undoing.columns)
+    return Score(
+        undoing.decoder, nearness(decoded(view, undoing, view.targets, NEIGHBOURS), undoing.full), undoing.columns
+    )
+
+
+def nearness(found: Neighbours, full: int) -> Floats:
+    """How near the nearest row is, half in itself and half beside the next: a person may have several."""
+    logs: Floats = np.log(found.distances[:, :NEIGHBOURS] + full / 1000)
+    return logs[:, -1] / 2 - logs[:, 0]

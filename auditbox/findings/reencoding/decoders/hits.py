@@ -1,4 +1,4 @@
-"""People whom a decoder finds exactly, and how often the real rows alone give such a sight: tests with no holdout."""
+"""People whom a decoder finds exactly, and how often the real rows alone give such a hit: tests with no holdout."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,12 +8,14 @@ import numpy as np
 from auditbox.data.model import MISSING, Flags, Floats, Rows
 from auditbox.experiment.space import ranks
 from auditbox.experiment.view import View
-from auditbox.findings.copies.attack import removed_twins
+from auditbox.findings.copies.equal import removed_twins
 from auditbox.findings.reencoding.decoders import polynomials
-from auditbox.findings.reencoding.decoders.sheets import Sheet
-from auditbox.findings.reencoding.decoders.undoings import NEIGHBOURS, Undoing, decoded, people_index
-from auditbox.kernels.neighbours import nearest
+from auditbox.findings.reencoding.decoders.samples import Sample
+from auditbox.findings.reencoding.decoders.undoings import Undoing, decoded, other_people
+from auditbox.stats.chance import Control, like_events
 
+SLACK = 3.0
+"""A sound generator favours the modes, so it may meet people this many times more often than real people do."""
 FACTORS = (4, 16)
 """How many times nearer a decoded row must be than any other real person."""
 CLOSENESS = (12, 24, 48)
@@ -21,39 +23,45 @@ CLOSENESS = (12, 24, 48)
 
 
 @dataclass(frozen=True)
-class Control:
-    """Of `trials` occasions with no encoding, `events` looked like a sighting."""
+class ChanceEvents:
+    """Of `trials` occasions with no encoding, `events` looked like a hit."""
 
     name: str
     events: int
     trials: int
     reach: float
-    """How many times likelier a sighting in the release is, as it has more rows or fewer."""
+    """How many times likelier a hit in the release is, as it has more rows or fewer."""
+
+    def among(self, people: int) -> Control:
+        """Chance strikes both ends of a close pair together."""
+        odds = self.reach * people / self.trials
+        return like_events(self.name, self.events, odds, SLACK * odds, together=2)
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
-    hits: Flags
+class Hits:
+    found: Flags
     """For each person examined."""
-    controls: tuple[Control, ...]
+    controls: tuple[ChanceEvents, ...]
     """Hits are beyond chance only if they are beyond all of these."""
 
 
-def undone(view: View, undoing: Undoing, rows: Rows) -> Iterator[Sighting]:
+def undone(view: View, undoing: Undoing, rows: Rows) -> Iterator[Hits]:
     """People far nearer to a decoded release row than to anyone else, or than to that row as it stands.
 
     Were the release just more people, a new row would fall that near about as often as someone's nearest neighbour
     is that much nearer than their next ones (the argument of Good, 1953). Plain copies are left to the copy tests.
     """
-    real = Sheet(view, False, rows)
+    real = Sample(view, False, rows)
     found = decoded(view, undoing, rows, 1)
-    owners = np.arange(view.people, dtype=np.int32), view.owners[rows]
-    others = nearest(people_index(view, undoing), undoing.points(real), NEIGHBOURS, owners=owners).distances
+    others = other_people(view, undoing, rows).distances
     floor = 1 + undoing.full * (1 / 1000 + sum(undoing.grain(c) * (real.codes(c) != MISSING) for c in undoing.numbers))
-    partners = Sheet(view, True, found.rows[:, 0].astype(np.intp))
+    decoded_rows = Sample(view, True, found.rows[:, 0].astype(np.intp))
     # A curve moves a person's numbers together. A row that repeats most of them was not decoded, however near.
     plain = (
-        undoing.full * _undecoded(undoing, real, partners) * (_moved(undoing, real, partners) if undoing.given else 1)
+        undoing.full
+        * _undecoded(undoing, real, decoded_rows)
+        * (_moved(undoing, real, decoded_rows) if undoing.given else 1)
     )
     reach = max(0.5, view.release.shape[1] / view.people)
     # The closest pairs of all are twins, which the data's holder may have removed.
@@ -62,16 +70,16 @@ def undone(view: View, undoing: Undoing, rows: Rows) -> Iterator[Sighting]:
         near = factor * (found.distances[:, 0] + floor)
         hits = (near < others[:, 0]) & (near < plain) & (factor * plain > others[:, 0])
         natural = factor * np.maximum(others[:, 0], floor) < others[:, -1]
-        yield Sighting(hits, (Control("close pairs of real people", int(natural.sum()) + removed, len(rows), reach),))
+        yield Hits(hits, (ChanceEvents("close_pairs", int(natural.sum()) + removed, len(rows), reach),))
 
 
-def _moved(undoing: Undoing, real: Sheet, release: Sheet) -> Flags:
-    own, other = (sheet.numbers(undoing.given + undoing.numbers) for sheet in (real, release))
+def _moved(undoing: Undoing, real: Sample, release: Sample) -> Flags:
+    own, other = (sample.numbers(undoing.given + undoing.numbers) for sample in (real, release))
     changed = np.abs(own - other) > 0
     return np.asarray(changed[0] & (changed.sum(axis=0) > (own == other).sum(axis=0)))
 
 
-def _undecoded(undoing: Undoing, real: Sheet, release: Sheet) -> Floats:
+def _undecoded(undoing: Undoing, real: Sample, release: Sample) -> Floats:
     """The distance between paired rows as they stand, with each column counting up to 1."""
     total = np.zeros(len(real))
     for c in undoing.numbers + undoing.labels:
@@ -84,18 +92,18 @@ def _undecoded(undoing: Undoing, real: Sheet, release: Sheet) -> Floats:
     return total
 
 
-def on_curves(view: View, curves: polynomials.Curves, rows: Rows) -> Iterator[Sighting]:
+def on_curves(view: View, curves: polynomials.Curves, rows: Rows) -> Iterator[Hits]:
     """People on their group's curve, against people on another group's, and on the curve through other real people."""
     own, other = (polynomials.on_release_curves(view, curves, rows, shift) for shift in (0, 1))
     natural = polynomials.on_natural_curves(view, curves)
     more = max(1.0, view.release.shape[1] / view.people)
     for level in CLOSENESS:
         controls = (
-            Control(name, int((found >= level * 2 / 3).sum()), len(found), reach)
+            ChanceEvents(name, int((found >= level * 2 / 3).sum()), len(found), reach)
             for name, found, reach in (
-                ("other groups' curves", other, 1),
-                ("curves through real people", natural, more),
+                ("other_curves", other, 1),
+                ("real_curves", natural, more),
             )
             if len(found)
         )
-        yield Sighting(own >= level, tuple(controls))
+        yield Hits(own >= level, tuple(controls))

@@ -22,7 +22,7 @@ _WILD = 1e9
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Sample:
     """Some real rows, or some of the release's."""
 
     view: View
@@ -33,8 +33,8 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def part(self, which: Rows | slice) -> "Sheet":
-        return Sheet(self.view, self.released, self.rows[which])
+    def part(self, which: Rows | slice) -> "Sample":
+        return Sample(self.view, self.released, self.rows[which])
 
     def codes(self, column: int) -> Codes:
         codes: Codes = (self.view.release if self.released else self.view.real)[column].take(self.rows)
@@ -48,8 +48,8 @@ class Sheet:
         return np.array([self._numbers[c] for c in columns]).reshape(len(columns), len(self))
 
 
-def whole_release(view: View) -> Sheet:
-    return Sheet(view, True, np.arange(view.release.shape[1]))
+def whole_release(view: View) -> Sample:
+    return Sample(view, True, np.arange(view.release.shape[1]))
 
 
 @shared
@@ -62,12 +62,12 @@ def one_row_each(view: View) -> Rows:
 
 
 @shared
-def samples(view: View) -> tuple[Sheet, Sheet]:
+def screening_samples(view: View) -> tuple[Sample, Sample]:
     """Real rows and release rows for screening. The first is the larger, as indexing is cheaper than asking."""
     people, release = one_row_each(view), whole_release(view)
     pairs = SCREEN_MATCHES * max(len(view.owners), len(release))
     real = people[: 3 * math.isqrt(pairs)]
-    return Sheet(view, False, real), release.part(slice(min(pairs // len(real), 4 * len(real))))
+    return Sample(view, False, real), release.part(slice(min(pairs // len(real), 4 * len(real))))
 
 
 @shared
