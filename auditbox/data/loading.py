@@ -143,7 +143,7 @@ def _set_values(field: Field, plan: Plan) -> None:
 
 def _reconciled(files: Mapping[Part, File], fields: Sequence[Field], plan: Plan) -> list[Field]:
     fields = reconcile(fields, partial(_set_values, plan=plan))
-    needed = [field for field in fields if field.role == "person" or field.status == "attacked"]
+    needed = [field for field in fields if field.role == "person" or is_attacked(field)]
     for part, file in files.items():
         lacking = [repr(field.said) for field in needed if part not in field.cells]
         if lacking and part != "release":

@@ -66,9 +66,9 @@ def _rescaled(field: Field) -> list[Way]:
 
 def _moved(field: Field, keys: Sequence[Hashes]) -> list[Way]:
     shift = shifts.find_shift(field, keys)
-    back = field.cells["release"] if shift is None else shifts.moved_back(field, shift)
-    unmoved = np.array_equal(back.numbers, field.cells["release"].numbers)
-    return [] if unmoved else [Way("moved in the release, or in another time zone; it was moved back", back)]
+    ways = [] if shift is None else shifts.moved_back(field, shift)
+    note = "moved in the release, or in another time zone; it was moved back"
+    return [Way(note, back) for back in ways if not np.array_equal(back.numbers, field.cells["release"].numbers)]
 
 
 def _take(found: Mapping[Field, Sequence[Way]], steady: Sequence[Coded]) -> list[Field]:

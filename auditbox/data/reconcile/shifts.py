@@ -19,6 +19,7 @@ from auditbox.data.values.fields import Field
 Whole = NDArray[np.int64]
 
 _HOUR = 3600 * SECOND
+_MONTH = 365.25 / 12
 _PAIRS = 40_000
 _ROWS = 60_000
 """Caps on one search. In a longer table, it takes all the rows of some keys."""
@@ -55,11 +56,22 @@ def find_shift(field: Field, keys: Sequence[Hashes]) -> float | None:
 
     lag = _of_a_copy(field.first, release, step)
     if lag is None:
-        lag = next((peak for found in histograms() if (peak := _peak(*found, hour)) is not None), None)
+        lag = next((peak for found in histograms() if (peak := _peak(*found, hour, round(1 / step))) is not None), None)
     if lag is not None and misfit(real.moved(1, lag * step), theirs, step) <= before + chance:
         return lag * step
     fits = misfit(real.moved(1, rough * step), theirs, step) <= 0.03 + chance < before / 3
     return rough * step if fits and before > 0.25 else None
+
+
+def find_offset(field: Field, step: float) -> float | None:
+    """Likewise for numbers that are multiples of `step`, as coordinates moved by a secret distance are."""
+    values = rows_of(field) / step
+    known = ~np.isnan(values)
+    if np.ptp(values[known]) >= 8 * _LONGEST_SERIES:
+        return None
+    released = np.arange(len(values)) >= len(values) - len(field.cells["release"].codes)
+    lag = _peak(*_all_differences(np.round(values[known]).astype(np.int64), released[known]))
+    return None if lag is None else lag * step
 
 
 def rows_of(field: Field) -> Floats:
@@ -107,20 +119,43 @@ def _differences(ticks: Whole, released: NDArray[np.bool_], key: Hashes, centre:
     return (lags + centre, pairs.astype(float)) if reach >= 15 else (lags[:0], np.empty(0))
 
 
-def _peak(lags: Whole, pairs: Floats, hour: int) -> int | None:
+def _peak(lags: Whole, pairs: Floats, hour: int = 0, day: int = 0) -> int | None:
     """The difference that beats every other by three standard errors. Weekly and yearly rhythms raise its rivals too.
 
-    Its neighbours may share its pairs, if times were rounded; and so may those an hour away, under summer time.
+    Its neighbours may share its pairs, if times were rounded; those an hour away, under summer time; and those up to
+    three days away, if dates were moved by calendar months.
     """
     if not len(lags):
         return None
     best = int(lags[pairs.argmax()])
     apart = np.abs(lags - best)
-    rival = pairs[(apart > 1) & (apart != hour) | (lags == 0) & (apart > 0)].max(initial=0)
+    near = 3 * day if abs(best) >= 28 * day else 0
+    rival = pairs[(apart > max(1, near)) & (apart != hour) | (lags == 0) & (apart > 0)].max(initial=0)
     return best if pairs.max() > rival + 3 * rival**0.5 + 5 else None
 
 
-def moved_back(field: Field, shift: float) -> Cells:
+def moved_back(field: Field, shift: float) -> list[Cells]:
+    """By days or by calendar months: first, whichever puts more of the release on real dates."""
+    release, months = field.cells["release"], round(shift / _MONTH)
+    ways = [_less(field, shift)]
+    if months and abs(shift - months * _MONTH) < 3:
+        ways.append(release.rewritten(numbers=_less_months(release.numbers, months)))
+    real, step = Spread.of(*field.real), step_of(release.numbers, dated=True) or SECOND
+
+    def meetings(cells: Cells) -> float:
+        starts = cells.numbers - step / 100
+        return float(cells.number_counts @ (real.share_to(starts + step) - real.share_to(starts)))
+
+    return sorted(ways, key=meetings, reverse=True)
+
+
+def _less_months(days: Floats, months: int) -> Floats:
+    month = np.floor(days).astype("datetime64[D]").astype("datetime64[M]")
+    starts = [each.astype("datetime64[D]").astype(float) for each in (month, month - months)]
+    return _to_milliseconds(days - starts[0] + starts[1])
+
+
+def _less(field: Field, shift: float) -> Cells:
     """The release less `shift`. A time that meets a real one only an hour from there was in the other season."""
     release = field.cells["release"]
     back = _to_milliseconds(release.numbers - shift)

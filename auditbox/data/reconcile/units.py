@@ -13,6 +13,7 @@ import numpy as np
 from auditbox.data.cells import Cells
 from auditbox.data.model import Floats
 from auditbox.data.reconcile.rounding import Rounding
+from auditbox.data.reconcile.shifts import find_offset
 from auditbox.data.reconcile.spread import Spread, chance_misfit, misfit, nearest, step_of
 from auditbox.data.values.fields import Field
 
@@ -57,6 +58,10 @@ def find_lines(field: Field) -> list[Line]:
     if before <= chance:
         return []
     real, real_step = Spread.of(*field.real), step_of(train.numbers)
+    if step and step == real_step and len(release.numbers) > 10 * _MANY:
+        rough = float((theirs.quantiles(_CENTRE) - real.quantiles(_CENTRE)).mean())
+        if misfit(real.moved(1, rough), theirs) < min(chance, before / 2) and (offset := find_offset(field, step)):
+            return [Line(1, offset)]
     for lines, least, most in _candidates(train.numbers, real, real_step, theirs, step):
         fits = [(_misfit(real, real_step, theirs, step, line), line) for line in lines if before > least]
         # A line that turns the order round must fit clearly better.

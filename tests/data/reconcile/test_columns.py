@@ -64,6 +64,13 @@ def test_coordinates_in_text_are_compared_as_numbers_however_each_file_writes_th
     assert len(study.tables[0].released[-1].attacked_as) == 2
 
 
+def test_two_real_columns_are_found_in_one_released_cell(clinic):
+    both = [f"POINT({fever} {weight})" for fever, weight in zip(clinic.train.fever, clinic.train.weight, strict=True)]
+    study = clinic.load(clinic.train.drop(columns=["fever", "weight"]).assign(both=both))
+    assert clinic.agreeing(study, "fever", 2000) == clinic.agreeing(study, "weight", 2000) == 1
+    assert set(clinic.statuses(study).values()) == {"attacked"}
+
+
 @pytest.mark.parametrize("pattern", ["{}-{}-{}", "({}) {} {}", "10.{}.{}.{}"])
 def test_the_groups_of_a_code_are_no_measurements(clinic, pattern):
     for seed, rows in enumerate((clinic.train, clinic.holdout, clinic.others)):

@@ -23,6 +23,9 @@ CLOCKS = [
     ("born", lambda day: (day - pd.Timestamp("1987-03-05")).dt.days),
     ("born", lambda day: day.dt.tz_localize("Etc/GMT-2")),
     ("seen", lambda time: time + pd.Timedelta(days=17)),
+    ("seen", lambda time: time + pd.DateOffset(years=2)),
+    ("born", lambda day: day - pd.DateOffset(years=1)),
+    ("born", lambda day: day + pd.DateOffset(months=2)),
     ("seen", lambda time: time.dt.floor("min")),
     ("seen", lambda time: time.dt.round("min")),
     ("seen", lambda time: time.dt.floor("D")),
@@ -37,7 +40,7 @@ CLOCKS = [
 def test_converted_copies_meet_their_originals(clinic, name, convert, copied):
     release = clinic.release(copied)
     study = clinic.load(release.assign(**{name: convert(release[name])}))
-    assert clinic.agreeing(study, name, copied) >= 0.98
+    assert clinic.agreeing(study, name, copied) >= 0.97  # the ends of months cannot all be told apart
     assert set(clinic.notes(study)) <= {name}
 
 
@@ -47,6 +50,13 @@ def test_a_copy_in_coarser_units_keeps_the_real_values_too(clinic, convert):
     assert clinic.agreeing(study, "weight", 2000) >= 0.97
     (original,) = study.tables[0].originals.values()
     assert np.array_equal(original.column.values[original.train], clinic.train.weight)
+
+
+def test_numbers_moved_by_a_secret_amount_are_moved_back_exactly(clinic):
+    for seed, rows in enumerate((clinic.train, clinic.holdout, clinic.others)):
+        rows["north"] = np.random.default_rng(seed).normal(52, 0.2, len(rows)).round(5)
+    release = clinic.release(300, ["north"])
+    assert clinic.agreeing(clinic.load(release.assign(north=release.north + 0.07321)), "north", 300) == 1
 
 
 def test_a_few_moved_birth_dates_are_found_by_the_postcodes_beside_them(clinic):
