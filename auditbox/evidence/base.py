@@ -31,7 +31,7 @@ STATEMENT = "This is evidence for a DPIA, not a legal determination."
 NO_HOLDOUT = "not tested — no holdout provided"
 REGIME_LABELS: dict[Regime, str] = {
     "residual": "residual (holdout-adjusted) risk",
-    "rehearsed": "residual (holdout-adjusted) risk, rehearsed",
+    "rehearsed": "residual (rehearsed) risk",
     "naive": "naive risk — upper bound",
     "synthetic_only": "release alone — no score",
 }

@@ -31,7 +31,7 @@ def causes_of(assessment: Assessment) -> tuple[Cause, ...]:
     found: list[tuple[Suspect, tuple[FindingName, ...]]] = [(main, tuple(over))] if main else []
     if identity:
         own = _counted("identifiers", identity.tripped) or Suspect("match_rates", 0, identity.drivers)
-        if main and main.kind == "copies" and main.reach >= _EXPLAINS * own.reach:
+        if main and main.kind in ("copies", "histories") and main.reach >= _EXPLAINS * own.reach:
             found = [(main, (*over, "identity"))]
         else:
             found.insert(0, (own._replace(columns=identity.drivers), ("identity",)))
@@ -72,11 +72,15 @@ def _suspects(assessment: Assessment, failed: list[Measure | Count]) -> Iterator
     copies = [count for count in counts if count.finding == "copies" and count.test != "rare_values"]
     # Any generator that overfits leaves some blurred copies. They are the cause only when most people have one.
     copies = [count for count in copies if count.test != "blurred" or count.observed > _EXPLAINS * count.people]
-    whole = [count for count in copies if count.view.kind in ("rows", "people") and count.test != "in_place"]
+    whole = [count for count in copies if count.view.kind == "rows" and count.test != "in_place"]
+    histories = [count for count in copies if count.view.kind == "people"]
     decoded = _advantages(failed, "reencoding")
-    yield from filter(None, [_counted("copies", whole)])
+    yield from filter(None, [_counted("copies", whole), _counted("histories", histories)])
     rare = _counted("rare_values", (count for count in counts if count.test == "rare_values"))
-    parts = [*_views_that_stand_out(assessment, failed), _counted("block", (c for c in copies if c not in whole))]
+    parts = [
+        *_views_that_stand_out(assessment, failed),
+        _counted("block", (c for c in copies if c not in whole + histories)),
+    ]
     parts = [part for part in parts if part and not (rare and len(part.columns) == 1 and part.kind == "block")]
     disguises = [Suspect("reencoding", measure.value.estimate, measure.drivers) for measure in decoded]
     others = [*parts, rare, _counted("reencoding", counts, "reencoding"), *disguises]

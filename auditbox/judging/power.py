@@ -20,7 +20,7 @@ def holdout_needed(policy: Policy, people: int) -> int | None:
 
     None when not even half of them would do.
     """
-    allowed = _allowed_without_a_leak(policy)
+    allowed = min(_allowed_without_a_leak(policy).values())
     if allowed * people <= 4:
         return None
     return _round_up(people * (1 - math.sqrt(1 - 4 / (allowed * people))) / 2)
@@ -40,7 +40,7 @@ def holdout_to_settle(measure: Measure, measurements: Measurements, policy: Poli
     else:
         allowed = _variance_to_keep(measure, policy) * (1 / n + 1 / m)
     if measure.group == "everyone":  # a small holdout misjudges its own error
-        allowed = min(allowed, _allowed_without_a_leak(policy))
+        allowed = min(allowed, _allowed_without_a_leak(policy).get(measure.finding, allowed))
     if allowed <= 1 / n:
         return None
     whole = measurements.holdout_targets
@@ -67,14 +67,16 @@ def _variance_to_keep(measure: Measure, policy: Policy) -> float:
     return max(shares)
 
 
-def _allowed_without_a_leak(policy: Policy) -> float:
-    """The largest 1/members + 1/holdout at which a leak-free release clears every limit."""
-    return min(
-        (min(policy.membership.limit, policy.reencoding.limit) / _Z_ONE) ** 2 / (_REFIT / 4),
-        (min(policy.singling_out.limit, policy.linkability.limit) / _Z_ONE) ** 2 / 0.5,
-        _allowed_at_low_fpr(policy.membership_tpr_at_1pct_fpr.limit, 0.01),
-        _allowed_for_inference(policy),
-    )
+def _allowed_without_a_leak(policy: Policy) -> dict[str, float]:
+    """For each finding, the largest 1/members + 1/holdout at which a leak-free release clears its limits."""
+    at_low_fpr = _allowed_at_low_fpr(policy.membership_tpr_at_1pct_fpr.limit, 0.01)
+    return {
+        "membership": min((policy.membership.limit / _Z_ONE) ** 2 / (_REFIT / 4), at_low_fpr),
+        "reencoding": (policy.reencoding.limit / _Z_ONE) ** 2 / (_REFIT / 4),
+        "singling_out": (policy.singling_out.limit / _Z_ONE) ** 2 / 0.5,
+        "linkability": (policy.linkability.limit / _Z_ONE) ** 2 / 0.5,
+        "inference": _allowed_for_inference(policy),
+    }
 
 
 def _allowed_at_low_fpr(limit: float, truth: float) -> float:

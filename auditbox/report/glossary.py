@@ -27,7 +27,7 @@ TERMS = {
     "Rehearsal": "Training the generator again and again on random halves of the people, to measure the procedure.",
     "Residual (holdout-adjusted) risk": "An attack's success on members beyond its success on the holdout. For "
     "linkability and inference it is a share of those whom the attack would otherwise miss. It is not what remains "
-    "after a DPIA's safeguards.",
+    "after a DPIA's safeguards. In a rehearsal it is pooled over the rounds.",
     "Strict lower end": "The lower end of an interval, lowered further to allow for the number of attacks tried.",
     "Tripwire": "A test that can fail a release, on strong evidence only, but cannot make one pass.",
     "View": "What an attack looks at: a table's rows, a block, the quasi-identifiers, or whole people with all their "

@@ -19,7 +19,11 @@ from auditbox.words.findings import title, titles
 from auditbox.words.numbers import many, people, per, percent_up
 
 COMPARED: tuple[FindingName, ...] = ("membership", "singling_out", "inference")
-JUDGED: dict[Outcome, str] = {"exceeds": "Over the limit", "inconclusive": "Unsettled", "within_limit": "Within limits"}
+JUDGED: dict[Outcome, str] = {
+    "exceeds": "Over the limit",
+    "inconclusive": "Unsettled",
+    "within_limit": "Within the limit",
+}
 NOTED = ("generator", "predictable", "filtered", "default_rules")
 """The notices that belong here even when they do not block a pass."""
 UNSEEN: dict[Carrier, str] = {
@@ -80,13 +84,16 @@ def _strongest(evidence: Evidence, name: FindingName, *, quasi: bool) -> Cell:
         for measure in evidence.measurements.measures
         if (measure.finding, measure.group) == (name, "everyone")
         and measure.quantity in ("risk", "advantage")
-        and (measure.standing == "judged" or measure.view.kind != "rows" or measure in finding.exceeded)
+        and (measure.standing == "judged" or (quasi and not only_quasi) or measure in finding.exceeded)
         and (measure in finding.exceeded or _is_claimed(measure, finding))
         and (only_quasi or not quasi or _from_quasi_identifiers(measure))
     ]
     if not measures or finding.limit is None:
         return para("not measured", style=NOTE)
-    estimate, low, high = per(100, max(measures, key=lambda measure: measure.value.low).value, finding.limit)
+    # As on page one: the surest leak, or else the judged measure that leaves most doubt.
+    surest = max(measures, key=lambda measure: measure.value.low)
+    judged = [measure for measure in measures if measure.standing == "judged" and surest not in finding.exceeded]
+    estimate, low, high = per(100, max(judged, key=lambda m: m.value.high, default=surest).value, finding.limit)
     return para(Strong(estimate), f" ({low}–{high})", style=PLAIN)
 
 
@@ -133,8 +140,9 @@ def _paragraph(evidence: Evidence, room: Room) -> Iterator[str]:
         yield "auditbox repaired the release first."
     if evidence.regime == "rehearsed":
         yield "The generating procedure was measured by rehearsal, not the file itself."
+    held_out = "Each round's holdout" if evidence.regime == "rehearsed" else "The holdout"
     unseen = f", {UNSEEN[holdout.carried_by]}" if holdout.carried_by else ""
-    yield "There was no holdout." if holdout.provenance == "none" else f"The holdout was {holdout.provenance}{unseen}."
+    yield "There was no holdout." if holdout.provenance == "none" else f"{held_out} was {holdout.provenance}{unseen}."
     if any(notice.why.code == "notice.unproven_generator" and not notice.blocks for notice in evidence.notices):
         yield "The burden of proof that nobody is disguised lies with the generator's proponent."
     first, *others = brief.not_tested(evidence)

@@ -98,9 +98,13 @@ def _check(question: str, checks: list[HoldoutCheck]) -> list[Cell]:
     if not checks:
         return [question, Strong("Not tested"), ""]
     failed = [check for check in checks if check.contradicts]
-    unfailed = "No sign of it" if all(check.tested for check in checks) else Strong("Not tested")
-    answer = Strong("Yes: contradicted") if failed else unfailed
-    return [question, answer, with_short_names(" ".join(dict.fromkeys(told(c.detail) for c in failed or checks)))]
+    tested = [check for check in checks if check.tested]
+    answer = Strong("Yes: contradicted") if failed else "No sign of it" if tested else Strong("Not tested")
+    return [
+        question,
+        answer,
+        with_short_names(" ".join(told(check.detail) for check in failed[:3] or (tested or checks)[:1])),
+    ]
 
 
 def _planted(evidence: Evidence) -> Iterator[Flowable]:

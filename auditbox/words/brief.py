@@ -126,7 +126,11 @@ def rehearsed(assessment: Assessment) -> str | None:
     return (
         f"The procedure was measured, not this file: {many(rehearsal.rounds, 'round')} on halves of "
         f"{people(rehearsal.people)}. The file was searched for copies, and "
-        + ("is no closer to its people and no larger." if tied else "does not match the rounds.")
+        + (
+            "is no closer to real people, and no larger, than the rounds' releases."
+            if tied
+            else "does not match the rounds."
+        )
     )
 
 
@@ -142,7 +146,7 @@ def not_tested(assessment: Assessment) -> Iterator[str]:
     passed = {name: finding for name, finding in findings.items() if finding.outcome == "within_limit"}
     if partly := [name for name, finding in passed.items() if finding.views_left_out]:
         yield f"{titles(partly).capitalize()} in parts of the data where the attacks proved too weak."
-    if unproven := sum(len(finding.unproven_attacks) for finding in passed.values()):
-        yield f"{many(unproven, 'attack')} that ran but could not be shown to work on this data."
     others = "further releases" if measurements.intake.also_released else "other releases"
     yield f"Access to the generator, {others}, outside data and future attacks."
+    if unproven := sum(len(finding.unproven_attacks) for finding in passed.values()):
+        yield f"{many(unproven, 'further attack')} ran without being shown to work on this data."

@@ -99,7 +99,7 @@ def view_name(view: ViewName) -> str:
         "rows": f"the rows of {quoted([view.table])}" if view.table else "",
         "block": f"the block of {quoted(view.columns)}",
         "quasi_identifiers": "the quasi-identifiers" + (f" of {quoted([view.table])}" if view.table else ""),
-        "people": "whole people",
+        "people": "people's whole histories",
     }[view.kind]
     return f"{name or 'the rows'} together with the earlier releases" if view.with_earlier_releases else name
 
@@ -117,6 +117,7 @@ def counted(count: Count, *, where: bool = True) -> str:
     what = EVERY_PHRASE.get(f"counted.{count.test}") or f"{fallback} ({attack_name(count.test).lower()})"
     by_column = count.drivers and (count.finding == "identity" or count.test == "rare_values")
     place = quoted(count.drivers) if by_column else view_name(count.view)
+    where = where and (count.view.kind != "people" or count.view.with_earlier_releases)
     chance = "fewer than 1" if count.expected < 1 else f"about {count.expected:,.0f}"
     sentence = (
         f"{count.observed:,} of {count.people:,} members examined {what}{f', in {place}' * bool(place and where)}"

@@ -27,7 +27,7 @@ PHRASES: dict[str, Phrase] = {
     "remedy.block": "Have the generator synthesise {named} too. Shifting, rescaling or a little noise hides nothing.",
     "cause.rare_values": "The generator reuses rare real values.",
     "remedy.rare_values": "Use a generator that draws no real values{or_coarsen}, and generate again.",
-    "cause.histories": "Real people's histories can be recognised, though single rows give little away.",
+    "cause.histories": "Real people's histories are in the release, though perhaps moved or thinned.",
     "remedy.histories": "Generate each history afresh. Moving it in time, dropping events or changing ids does not "
     "hide it.",
     "cause.reencoding": "Real people are in the release in disguise.",

@@ -1,7 +1,7 @@
 """The sentences of a decision: the verdict, each finding's outcome, and what the holdout rests on."""
 
-from auditbox.evidence.base import NO_HOLDOUT, REGIME_LABELS, FindingName, Provenance, Reason, Regime
-from auditbox.evidence.judgement import Assessment, Carrier, Finding
+from auditbox.evidence.base import NO_HOLDOUT, REGIME_LABELS, FindingName, Reason, Regime
+from auditbox.evidence.judgement import Assessment, Finding
 from auditbox.words import Phrase, named, phrase, say
 from auditbox.words.findings import counted, subject, title, titles
 from auditbox.words.numbers import limit_figure, rounded_up
@@ -19,7 +19,7 @@ PHRASES: dict[str, Phrase] = {
         f"No limit is shown to be exceeded, but the audit could not settle {titles(findings)}."
     ),
     "verdict.blocked": "The measured risks are within limits, but that is not enough.",
-    "verdict.within": "Every risk that the policy judges was measured, and is within its limit.",
+    "verdict.within": "Every judged risk was measured, and is within its limit.",
     "found.over": "{subject} is over the limit of {limit}, even allowing for chance.",
     "found.unsure": "{subject} could lie on either side of the limit of {limit}.",
     "found.naive": "{subject} may be over the limit of {limit}. Without a holdout, leakage cannot be told from a "
@@ -61,7 +61,7 @@ _UNTESTED = {
     "untested.holdout_contradicted": "not tested — the holdout was contradicted",
 }
 
-_PROVENANCE: dict[Provenance, str] = {
+_PROVENANCE = {
     "witnessed": "The files match a receipt that a second person signed before this run.",
     "recorded": "The files match a signed receipt of the split.",
     "declared": "The operator states how it was cut; there is no receipt.",
@@ -69,12 +69,20 @@ _PROVENANCE: dict[Provenance, str] = {
     "none": "No holdout was provided.",
 }
 
-_CARRIERS: dict[Carrier, str] = {
+_CARRIERS = {
     "lean": "The release leans towards the members: measured evidence that the generator saw them and not the holdout.",
     "rounds_run_here": "auditbox ran the generator itself, and gave it only each round's members.",
     "operators_word": "That the generator never saw it rests on the operator's recorded word, and was not measured.",
     "artificial": "The generator is declared artificial, made without real records; that was not verified.",
     "private": "The generator is declared differentially private; that was not verified.",
+}
+
+_OF_ROUNDS = {
+    "recorded": "auditbox cut the rounds.",
+    "declared": "The operator states how the rounds were made; there is no receipt.",
+    "unattested": "Nobody has stated how the rounds were made.",
+    "lean": "Their releases lean towards their own members: measured evidence that each generator saw only those.",
+    "operators_word": "That each generator saw only its own members rests on the operator's word.",
 }
 
 
@@ -102,7 +110,8 @@ def label(name: FindingName, finding: Finding, regime: Regime) -> str:
     if code == "found.match_rates":
         return "match rate"
     if name == "copies":
-        return f"copies beyond chance, {'with no holdout' if regime == 'naive' else 'holdout-adjusted'}"
+        adjusted = regime == "residual" or (finding.count is not None and finding.count.rounds is not None)
+        return f"copies beyond chance, {'holdout-adjusted' if adjusted else 'with no holdout'}"
     if name == "identity":
         return "identifiers beyond chance"
     if finding.count:
@@ -115,7 +124,9 @@ def rests_on(assessment: Assessment) -> str:
     if holdout.provenance == "contradicted":
         failed = [check.detail for check in assessment.measurements.holdout_checks if check.contradicts]
         return " ".join(["The holdout was set aside.", *map(told, failed[:2])])
-    return " ".join([_PROVENANCE[holdout.provenance], *([_CARRIERS[holdout.carried_by]] if holdout.carried_by else [])])
+    instead = _OF_ROUNDS if assessment.regime == "rehearsed" else {}
+    sentences = {**_PROVENANCE, **_CARRIERS, **instead}
+    return " ".join(sentences[ground] for ground in (holdout.provenance, holdout.carried_by) if ground)
 
 
 def told(detail: Reason | str) -> str:

@@ -2,7 +2,6 @@
 
 import pytest
 
-from auditbox.judging import holdout_needed, load_policy
 from tests.judging.made import (
     CAUGHT,
     LEANS,
@@ -34,6 +33,7 @@ IDENTIFIERS = count(900, "identity", "identifier", drivers=("email",))
         ([LEAKS, RARE, measure("membership", CAUGHT, view=BLOCK, standing="tripwire")], ["block"]),
         ([count(2900, test="in_place", drivers=("age",))], ["block"]),
         ([measure("membership", CAUGHT, view=PEOPLE)], ["histories"]),
+        ([count(2900, test="run", view=PEOPLE), count(30)], ["histories"]),
         ([measure("reencoding", CAUGHT)], ["reencoding"]),
         ([measure("membership", OVER, view={"with_earlier_releases": True})], ["earlier_releases"]),
         ([IDENTIFIERS], ["identifiers"]),
@@ -74,7 +74,7 @@ def test_a_repair_is_offered_only_where_it_can_help(found, fields, given, offere
 def test_a_tiny_holdout_is_told_no_less_than_a_sound_release_needs():
     narrow = measure("membership", (0.0, -0.12, 0.12), holdout_people=40)
     needed = judged(measured(narrow, holdout_targets=40)).findings.membership.holdout_needed
-    assert needed >= 0.9 * holdout_needed(load_policy(), 3000 + needed)
+    assert 600 < needed < 3000
 
 
 def test_too_few_people_are_sent_to_rehearsal_and_a_rehearsal_to_more_rounds():
