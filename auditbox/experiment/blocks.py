@@ -6,7 +6,7 @@ from typing import Literal
 
 from auditbox.experiment.search import blocks, columns, grid
 from auditbox.experiment.search.columns import Candidate
-from auditbox.experiment.setup import Experiment, set_up
+from auditbox.experiment.setup import Experiment, narrowed
 from auditbox.experiment.view import shared
 
 SETTINGS = {
@@ -24,21 +24,20 @@ def found_blocks(experiment: Experiment) -> list[Experiment]:
     if not experiment.has_holdout or experiment.planted or experiment.is_narrow:
         return []
     found = blocks.find_blocks(experiment, columns.candidates(experiment.table))
-    return [_narrowed(experiment, block, "block") for block in found]
+    return [_view_of(experiment, block, "block") for block in found]
 
 
 def declared_block(experiment: Experiment) -> list[Experiment]:
     known = [each for each in columns.columns_of(experiment.table) if each.column.quasi_identifier]
-    return [_narrowed(experiment, known, "quasi_identifiers")] if 0 < len(known) < len(experiment.table.columns) else []
+    return [_view_of(experiment, known, "quasi_identifiers")] if 0 < len(known) < len(experiment.table.columns) else []
 
 
-def _narrowed(
+def _view_of(
     experiment: Experiment, block: Sequence[Candidate], kind: Literal["block", "quasi_identifiers"]
 ) -> Experiment:
     # The roles choose what the whole row's attacks know and guess. Here the block does.
     plain = [replace(each, column=replace(each.column, sensitive=False, quasi_identifier=False)) for each in block]
-    plan = experiment.plan.model_copy(update={"linkage": None})
-    narrow = set_up(columns.table_of(plain, experiment.table), experiment.view.seed, plan)
     sources = {each.column.name: each.sources for each in block}
     names = tuple(dict.fromkeys(name for some in sources.values() for name in some))
-    return replace(narrow, name=experiment.name.model_copy(update={"kind": kind, "columns": names}), sources=sources)
+    name = experiment.name.model_copy(update={"kind": kind, "columns": names})
+    return replace(narrowed(experiment, columns.table_of(plain, experiment.table), name), sources=sources)

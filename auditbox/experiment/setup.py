@@ -44,6 +44,8 @@ class Experiment:
     name: ViewName = field(default_factory=ViewName)
     sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For a column that the search made, the columns of the files that it was made from."""
+    minor: bool = False
+    """Whether it is a linked table that few of the people have rows in. Their own view carries the pass for them."""
     planted: bool = False
     """Whether the release is the planted-leak control, for which only the judged measures are wanted."""
 
@@ -59,7 +61,7 @@ class Experiment:
         return bool(self.name.columns)
 
     def standing(self, own: Standing = "judged") -> Standing:
-        return "tripwire" if self.is_narrow else own
+        return "tripwire" if self.is_narrow or self.minor else own
 
     @cached_property
     def member_rows(self) -> Flags:
@@ -128,6 +130,15 @@ def set_up(tables: Aligned, seed: int, plan: Plan | None = None, *, with_earlier
     return Experiment(
         view, is_member, order, tables, plan, ViewName(table=tables.name, with_earlier_releases=with_earlier_releases)
     )
+
+
+def narrowed(experiment: Experiment, table: Aligned, name: ViewName) -> Experiment:
+    """The same people and targets, in the columns of another `table` of the same rows."""
+    view, sides = experiment.view, filter(None, (table.train, table.holdout))
+    real = np.concatenate([side.codes for side in sides], axis=1).take(experiment.file_rows, axis=1)
+    release, repeats = _distinct_rows(table.release.codes, view.seed)
+    view = replace(view, columns=table.columns, real=real, release=release, repeats=repeats, linkage=None)
+    return replace(experiment, view=view, table=table, name=name)
 
 
 @shared

@@ -42,9 +42,15 @@ class Views:
 
 
 def views_of(study: Study, plan: Plan, seed: int) -> Views:
-    alone = [set_up(table, seed, plan) for table in study.tables]
-    joined = [set_up(table, seed, plan, with_earlier_releases=True) for table in study.with_earlier_releases]
+    alone = _with_minors([set_up(table, seed, plan) for table in study.tables])
+    joined = _with_minors([set_up(t, seed, plan, with_earlier_releases=True) for t in study.with_earlier_releases])
     whole = [people_of(study, alone)]
     if joined:
         whole.append(people_of(replace(study, tables=study.with_earlier_releases, bare=()), joined))
     return Views(study, (*alone, *joined), tuple(filter(None, whole)))
+
+
+def _with_minors(tables: list[Experiment]) -> list[Experiment]:
+    """A table that under half as many people have rows in as another is of a subgroup, and so only a tripwire."""
+    most = max((each.view.people for each in tables), default=0)
+    return [replace(each, minor=2 * each.view.people < most) for each in tables]

@@ -32,18 +32,13 @@ _LOW_FPRS: tuple[tuple[Quantity, float, Standing], ...] = (
 def assess(experiment: Experiment) -> Result:
     if not _enough(experiment.member):
         return Result()
-    in_blocks = [score for block in found_blocks(experiment) for score in _of_block(experiment, block)]
+    in_blocks = [
+        Score(f"block_{score.name}", score.values)
+        for block in found_blocks(experiment)
+        for score in attack.scores(block.view)
+        if score.name in attack.OF_A_BLOCK
+    ]
     return assess_scores(experiment, attack.scores(experiment.view) + in_blocks)
-
-
-def _of_block(experiment: Experiment, block: Experiment) -> Iterator[Score]:
-    """A block's own scores, for the same people. Above the caps the two draw their targets apart."""
-    numbers = block.person_numbers[block.attacked]
-    wanted, order = experiment.person_numbers[experiment.view.owners[experiment.view.targets]], np.argsort(numbers)
-    places = order[np.minimum(np.searchsorted(numbers, wanted, sorter=order), len(order) - 1)]
-    for score in attack.scores(block.view) if (numbers[places] == wanted).all() else ():
-        if score.name in attack.OF_A_BLOCK:
-            yield Score(f"block_{score.name}", block.per_person(score.values)[places])
 
 
 def assess_scores(experiment: Experiment, scores: list[Score]) -> Result:
@@ -74,9 +69,9 @@ def _enough(member: Flags) -> bool:
 
 def _measures(experiment: Experiment, fitted: Ensemble, drivers: tuple[str, ...]) -> Iterator[Measure]:
     groups: dict[Group, Flags] = {"everyone": np.ones(len(experiment.member), np.bool_)}
-    if not experiment.planted and not experiment.is_narrow:
+    if not experiment.planted and experiment.standing() == "judged":
         groups |= {name: experiment.per_person(among) > 0 for name, among in exposed_groups(experiment.view).items()}
-    tried = {"judged": 2, "tripwire": 3 if experiment.is_narrow else 2 * len(groups) - 1}
+    tried = {"judged": 2, "tripwire": 2 * len(groups) - 1 if experiment.standing() == "judged" else 3}
     for group, among in groups.items():
         member, scores = experiment.member[among], fitted.scores[among]
         if not _enough(member):
