@@ -274,5 +274,6 @@ def either_parser(request, monkeypatch):
     """Takes a small file down the paths of a large one too."""
     if request.param == "large":
         monkeypatch.setattr("auditbox.data.formats.duck.SHARED_BYTES", 0)
+        monkeypatch.setattr("auditbox.data.formats.scanning._FEW_ROWS", 0)
         monkeypatch.setattr("auditbox.data.formats.scanning._SAMPLE_ROWS", 3)
         monkeypatch.setattr("auditbox.data.formats.scanning._MANY", 2)

@@ -5,8 +5,8 @@ date, or a short list of labels. The shortcut never decides a meaning: a cell th
 """
 
 import re
-import sys
 import threading
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,13 +17,16 @@ import numpy as np
 from auditbox.data.cells import EXACT_INTEGERS, LARGEST_NUMBER, Cells
 from auditbox.data.formats import limits
 from auditbox.data.formats.raw import Origin, RawColumn, columns_of, text_cells
+from auditbox.data.model import Codes, Rows
 from auditbox.data.values.dates import DAY_MILLISECONDS
 from auditbox.evidence.plan import name_key
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-_SAMPLE_ROWS = 2048
+_FEW_ROWS = 4096
+"""Up to here, planning the shortcuts takes longer than they save."""
+_SAMPLE_ROWS = 1024
 _MANY = 256
 """Distinct values in the sample."""
 _FETCHED_CELLS = 2**21
@@ -36,7 +39,7 @@ _SURE_DECIMAL = re.compile(r"-?(0\.\d+|\d{4,}\.\d+|\d+\.(\d\d?|\d{4,}))")
 """A point that cannot be a thousands separator."""
 _TIMESTAMP = re.compile(r"[12]\d{3}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?Z?")
 
-Leftovers = tuple[list[int], list[str]]
+Leftovers = tuple[Rows, Cells]
 """The rows of a column that its shortcut did not fit, and their text."""
 
 
@@ -65,9 +68,9 @@ def scan(
     """`expected` is at least the number of rows, and `done` the progress so far."""
     columns = [f"c{place}" for place in range(len(types))]
     source = f"(FROM {relation}) AS source({', '.join(columns)})"
+    if expected <= _FEW_ROWS and set(types) == {"VARCHAR"}:
+        return columns_of(headers, sql.execute(f"FROM {relation}").fetchall(), origin)
     sample = sql.execute(f"SELECT COLUMNS(*)::VARCHAR FROM {source} LIMIT {_SAMPLE_ROWS}").fetchall()
-    if len(sample) < _SAMPLE_ROWS and set(types) == {"VARCHAR"}:  # the sample is the table
-        return columns_of(headers, sample, origin)
     seen = [set(words) - {None} for words in zip(*sample, strict=True)] or [set() for _ in columns]
     shortcuts = [
         _labels(column, words)
@@ -89,7 +92,11 @@ def scan(
     limits.check_shape(origin.name, rows, len(columns))
     leftovers, fetched, read = _leftovers(sql, len(columns)), _fetched(sql, shortcuts, rows), list[RawColumn]()
     for place, (header, way) in enumerate(zip(headers, shortcuts, strict=True)):
-        cells = _cut_short(next(fetched), way, leftovers[place]) if way else _words(sql, f"v{place}", rows)
+        cells = (
+            _cut_short(next(fetched), way, leftovers[place])
+            if way
+            else text_cells(*_coded(sql, "cells", f"v{place}", rows))
+        )
         read.append(RawColumn(header, cells, dated=bool(way and way.dated)))
         origin.progress(_SCANNED + (1 - _SCANNED) * len(read) / len(headers))
     return tuple(read)
@@ -152,15 +159,19 @@ def _nearly_all(sample: set[str], form: re.Pattern[str]) -> bool:
 
 
 def _leftovers(sql: "DuckDBPyConnection", width: int) -> list[Leftovers]:
-    leftovers: list[Leftovers] = [([], []) for _ in range(width)]
-    sql.execute("SELECT rowid, unfit FROM cells WHERE unfit <> ''")
-    while batch := sql.fetchmany(2**14):
-        for row, unfit in batch:
-            for cell in unfit.split("\0"):
-                place, _, word = cell.partition(":")
-                rows, words = leftovers[int(place)]
-                rows.append(row)
-                words.append(sys.intern(word))
+    sql.execute(
+        "CREATE OR REPLACE TEMP TABLE misfits AS "
+        "SELECT rowid AS source_row, unnest(string_split(unfit, chr(0))) AS cell FROM cells WHERE unfit <> ''"
+    )
+    (rows,) = _fetch(sql, "SELECT source_row FROM misfits")
+    marked, codes = _coded(sql, "misfits", "cell", len(rows)) if len(rows) else ([], np.zeros(0, np.int32))
+    leftovers = []
+    for place in range(width):
+        # Each text starts with its column and a colon, so those of one column are sorted together.
+        first, last = bisect_left(marked, f"{place}:"), bisect_left(marked, f"{place};")
+        own = (codes > first) & (codes <= last)
+        words = [text.partition(":")[2] for text in marked[first:last]]
+        leftovers.append((rows[own], text_cells(words, codes[own] - first)))
     return leftovers
 
 
@@ -177,8 +188,7 @@ def _fetched(sql: "DuckDBPyConnection", shortcuts: Sequence[Shortcut | None], ro
 
 
 def _cut_short(fetched: np.ndarray, way: Shortcut, leftovers: Leftovers) -> Cells:
-    rows, words = leftovers
-    rest = text_cells(words, np.arange(1, len(words) + 1, dtype=np.int32))
+    rows, rest = leftovers
     if way.labels is None:
         cells = Cells.of_numbers(fetched)
         cells.codes[rows] = np.where(rest.codes > 0, rest.codes + cells.distinct, 0)
@@ -187,14 +197,15 @@ def _cut_short(fetched: np.ndarray, way: Shortcut, leftovers: Leftovers) -> Cell
     return text_cells([*way.labels, *rest.words], fetched)
 
 
-def _words(sql: "DuckDBPyConnection", column: str, rows: int) -> Cells:
-    distinct = f"SELECT DISTINCT {column} AS word FROM cells WHERE word NOT NULL ORDER BY word"
+def _coded(sql: "DuckDBPyConnection", table: str, column: str, rows: int) -> tuple[list[str], Codes]:
+    """A column's distinct texts in order, and each row's code among them."""
+    distinct = f"SELECT DISTINCT {column} AS word FROM {table} WHERE word NOT NULL ORDER BY word"
     sql.execute(f"CREATE OR REPLACE TEMP TABLE words AS {distinct}")
     words = _fetch(sql, f"SELECT {_text('word')} FROM words")[0].tolist()
-    row, code = _fetch(sql, f"SELECT cells.rowid, words.rowid::INTEGER + 1 FROM cells JOIN words ON {column} = word")
+    row, code = _fetch(sql, f"SELECT t.rowid, words.rowid::INTEGER + 1 FROM {table} t JOIN words ON {column} = word")
     codes = np.zeros(rows, np.int32)
     codes[row] = code
-    return text_cells(words, codes)
+    return words, codes
 
 
 def _fetch(sql: "DuckDBPyConnection", query: str) -> list[np.ndarray]:

@@ -68,8 +68,8 @@ def test_any_table_saved_in_any_way_reads_back_the_same(shared_bench, either_par
     assert_same(shared_bench.load(table, shared_bench.save(table, way)), shared_bench.load(pd.DataFrame(table)))
 
 
-@pytest.mark.parametrize("rows", [2047, 2049])
-def test_either_side_of_the_sample_every_format_gives_the_same_codes(bench, rows):
+@pytest.mark.parametrize("rows", [4096, 4097])
+def test_either_side_of_the_shortcuts_every_format_gives_the_same_codes(bench, rows):
     table = bench.people(rows, seed=rows)
     clean = bench.load(table)
     for way in ("german excel", "csv.zip", "parquet parts", "duckdb", "sqlite", "feather", "json by column", "spss"):

@@ -162,7 +162,7 @@ def test_a_code_keeps_its_spelling_in_a_long_file(bench, read):
 
 
 def test_progress_rises_to_the_end(bench):
-    path, seen = bench.save(bench.people(3000, seed=1)), []
+    path, seen = bench.save(bench.people(5000, seed=1)), []
     reading.read(path, reading.origin_of(path, "train", Plan(), None, seen.append))
     assert seen == sorted(seen)
     assert (len(set(seen)) > 5, seen[-1]) == (True, 1)
