@@ -226,19 +226,3 @@ def _join(child: History, parent: History) -> Iterator[Tokens]:
 @shared
 def alike(people: People, bag: Bag) -> Likeness:
     return likeness(postings(bag.tokens(people.histories), people.real, people.everyone))
-
-
-def partners(found: Sequence[Likeness], targets: Rows, count: int = 1) -> Codes:
-    """For each target the release people who are most like them over these bags together, padded with -1."""
-    who = np.concatenate([np.full((len(targets), count), -1, np.int32), *(each.release[targets] for each in found)], 1)
-    votes = [
-        each.release_cosine[targets] * each.in_common(each.release, each.release_cosine)[targets] for each in found
-    ]
-    order = np.argsort(who, axis=1, kind="stable")
-    who = np.take_along_axis(who, order, 1)
-    ordered = np.take_along_axis(np.concatenate([np.zeros((len(targets), count)), *votes], 1), order, 1)
-    starts = np.flatnonzero(np.diff(who, prepend=-2).ravel())
-    totals = np.zeros(who.size)
-    totals[starts] = np.add.reduceat(ordered.ravel(), starts)
-    best = np.argsort(-totals.reshape(who.shape), axis=1, kind="stable")[:, :count]
-    return np.where(np.take_along_axis(totals.reshape(who.shape), best, 1) > 0, np.take_along_axis(who, best, 1), -1)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,5 +31,5 @@ def find(wanted: np.ndarray, keys: np.ndarray) -> Rows:
 
 def share_found(column: Cells, key: Cells) -> float:
     """The share of the column's filled rows whose value the key has."""
-    wanted, keys = on_one_dictionary([column, key])
-    return np.count_nonzero(find(wanted, keys) >= 0) / max(1, column.filled)
+    once = [replace(cells, codes=np.arange(cells.distinct + 1, dtype=np.int32)) for cells in (column, key)]
+    return int(column.counts[find(*on_one_dictionary(once)) >= 0].sum()) / max(1, column.filled)

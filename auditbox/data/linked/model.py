@@ -58,7 +58,7 @@ class LinkedTable:
     def fields(self) -> dict[str, Field]:
         return {each.header: each for each in align(self.files, self.plan, check_plan=False)}
 
-    @property
+    @cached_property
     def headers(self) -> list[str]:
         return [header for header, each in self.fields.items() if self.first in each.readings]
 

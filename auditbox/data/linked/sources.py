@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
 from auditbox.data import guard
@@ -78,6 +79,7 @@ def matched(files: Files, plan: Plan) -> list[LinkedTable]:
     return tables
 
 
+@cache
 def bare(name: str) -> str:
     return skeleton(name_key(name)) or name
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from auditbox.evidence.base import because
 from auditbox.evidence.measurements import Count, HoldoutCheck, ViewName
-from auditbox.experiment.people import People, alike, partners
+from auditbox.experiment.people import People
+from auditbox.experiment.people_partners import by_other_tables
 from auditbox.experiment.result import Exposure, Result, together
 from auditbox.experiment.view import shared
 from auditbox.findings.identity.assess import assess as assess_identifiers
@@ -34,13 +35,14 @@ def _own_keys(people: People) -> Result:
     """Real keys from 1 to n look like a fresh counter, until the histories under them are compared."""
     experiment, keys = people.experiment, people.keys
     released = np.unique(keys[people.real :])
-    members = people.targets[experiment.member]
-    members = members[(keys[members] >= 0) & np.isin(keys[members], released)]
+    examined = experiment.member & (keys[people.targets] >= 0) & np.isin(keys[people.targets], released)
+    members = people.targets[examined]
     if not len(members):
         return Result()
-    partner = partners([alike(people, bag) for bag in people.bags], members)[:, 0]
+    partner = by_other_tables(people, None).who[examined, 0]
     apart = np.abs(np.searchsorted(released, keys[partner]) - np.searchsorted(released, keys[members]))
-    hits, neighbours = (partner >= 0) & (apart == 0), (partner >= 0) & (apart > 0) & (apart <= _NEIGHBOURS)
+    apart[(partner < 0) | (keys[partner] < 0)] = _NEIGHBOURS + 1
+    hits, neighbours = apart == 0, (apart > 0) & (apart <= _NEIGHBOURS)
     odds = 1 / (2 * _NEIGHBOURS)
     # The nearest neighbours are more alike than those eight keys away, and a key at either end has them on one side.
     excess = beyond_chance(int(hits.sum()), [like_events("nearby_keys", int(neighbours.sum()), odds, 3 * odds)])

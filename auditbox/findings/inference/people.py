@@ -3,7 +3,8 @@
 import numpy as np
 
 from auditbox.data.model import MISSING, Codes
-from auditbox.experiment.people import People, alike, partners
+from auditbox.experiment.people import DETAILED_COLUMNS, Bag, People
+from auditbox.experiment.people_partners import by_bag, by_other_tables, fused
 from auditbox.experiment.result import Result
 from auditbox.experiment.trials import assess_trials
 from auditbox.findings.inference.attack import trials
@@ -15,14 +16,16 @@ _AROUND = np.array([0, -1, 1, -2, 2, -3, 3, -4, 4])
 def assess(people: People) -> Result:
     """The secret is a value in one of the person's rows, drawn at random, or that they have no row in that table."""
     view, found = people.experiment.view, []
-    chosen: dict[tuple[int, ...], Codes] = {}
     for t, history in enumerate(people.histories):
+        own = [bag for bag in people.bags if bag.tables == (t,)]
+        chosen: dict[tuple[Bag, ...], Codes] = {}
         for place, secret in enumerate(people.profiles.columns(t, history.content)):
-            known = tuple(b for b, bag in enumerate(people.bags) if secret not in bag.columns)
-            if not known:
+            known = tuple(bag for bag in own if secret not in bag.columns)
+            if not known and len(people.histories) == 1:
                 continue
             if known not in chosen:
-                chosen[known] = partners([alike(people, people.bags[b]) for b in known], people.targets)[:, 0]
+                lists = (by_other_tables(people, t), *(by_bag(people, bag) for bag in known))
+                chosen[known] = fused(people, lists).who[:, 0]
             guesses = _guesses(people, t, place, chosen[known])
             blind = view.release[secret, view.any_release_rows()]
             found += trials(view, "nearest_person", secret, np.where(chosen[known] < 0, blind, guesses))
@@ -39,7 +42,7 @@ def _guesses(people: People, t: int, place: int, partner: Codes) -> Codes:
         level = drawn * counts[partner] // np.maximum(counts[targets], 1)
         near = rows + np.clip(level + _AROUND[:, None], 0, np.maximum(counts[partner] - 1, 0))
         agreement = np.zeros(near.shape, np.int32)
-        for other, values in enumerate(history.rough):
+        for other, values in enumerate(history.rough[:DETAILED_COLUMNS]):
             agreement += (other != place) * (values[near] == values[firsts[targets] + drawn])
         rows = near[agreement.argmax(axis=0), np.arange(len(targets))]
     return np.where(counts[partner] > 0, history.codes[history.content[place], rows], MISSING).astype(np.int32)

@@ -8,11 +8,12 @@ from auditbox.data.model import Codes
 from auditbox.evidence.base import because
 from auditbox.experiment import histories_tokens as tokens
 from auditbox.experiment.attacks import Trial
-from auditbox.experiment.people import People, alike, partners
+from auditbox.experiment.people import People
+from auditbox.experiment.people_partners import by_other_tables, by_table
 from auditbox.experiment.result import Result
 from auditbox.experiment.trials import assess_trials
 from auditbox.findings.linkability.attack import link
-from auditbox.kernels.tokens import NEAREST, likeness, postings
+from auditbox.kernels.tokens import likeness, postings
 
 _NAMED = 2
 """How many of each side's columns the evidence names."""
@@ -30,9 +31,7 @@ def _between_tables(people: People) -> Iterator[Trial]:
         own = [bag for bag in people.bags if bag.tables == (t,)]
         rest = [bag for bag in people.bags if t not in bag.tables]
         if own and rest:
-            first, second = (
-                partners([alike(people, b) for b in side], people.targets, NEAREST) for side in (own, rest)
-            )
+            first, second = by_table(people, t).who, by_other_tables(people, t).who
             yield _trial("nearest_people", first, second, own[0].columns, rest[0].columns)
 
 
