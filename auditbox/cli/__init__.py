@@ -11,7 +11,22 @@ from typing import Any, NoReturn
 import click
 
 from auditbox import __version__
-from auditbox.cli import compare, demo, init, key, log, plan, policy, rehearse, reproduce, run, sign, split, verify
+from auditbox.cli import (
+    compare,
+    demo,
+    init,
+    key,
+    log,
+    plan,
+    policy,
+    rehearse,
+    repair,
+    reproduce,
+    run,
+    sign,
+    split,
+    verify,
+)
 from auditbox.cli.terminal import tell
 from auditbox.errors import AuditboxError, InputError
 
@@ -93,7 +108,7 @@ def cli() -> None:
 
 
 for _command in (
-    *(demo.demo, init.init, split.split, rehearse.rehearse, plan.plan, run.run, verify.verify),
+    *(demo.demo, init.init, split.split, rehearse.rehearse, plan.plan, run.run, repair.repair, verify.verify),
     *(sign.sign, reproduce.reproduce, log.log, compare.compare, key.key, policy.policy),
 ):
     cli.add_command(_command)

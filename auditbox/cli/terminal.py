@@ -9,8 +9,10 @@ import click
 
 _QUIET_SECONDS = 15
 _COLOURS = {
-    **dict.fromkeys(("within limit", "WITHIN LIMITS", "within limits", "ok", "VERIFIED", "REPRODUCED"), "green"),
-    **dict.fromkeys(("EXCEEDS", "FAILED", "NOT VERIFIED", "NOT REPRODUCED"), "red"),
+    **dict.fromkeys(
+        ("within limit", "WITHIN LIMITS", "within limits", "ok", "VERIFIED", "REPRODUCED", "REPAIRED"), "green"
+    ),
+    **dict.fromkeys(("EXCEEDS", "FAILED", "NOT VERIFIED", "NOT REPRODUCED", "NOT REPAIRED"), "red"),
     **dict.fromkeys(("INCONCLUSIVE", "NOT TESTED", "NOT CHECKED", "WARNING", "ABANDONED"), "yellow"),
 }
 

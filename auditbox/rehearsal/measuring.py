@@ -12,7 +12,7 @@ from auditbox.findings.reencoding.relabelling import pair_labels
 from auditbox.kernels.jobs import Progress, part_of
 from auditbox.rehearsal import details, ties
 from auditbox.rehearsal.pooling import pool_counts, pool_measures
-from auditbox.rehearsal.rounds import Studies
+from auditbox.rehearsal.rounds import Studies, in_round
 
 
 def measure(
@@ -33,7 +33,8 @@ def measure(
     for number, study in enumerate(rounds):
         progress(f"Round {number + 1} of {len(rounds)}", share + (1 - share) * number / len(rounds))
         own_seed = int(random_for(seed, f"round {number}").integers(2**62))
-        study = pair_labels(study, own_seed)
+        with in_round(number + 1):
+            study = pair_labels(study, own_seed)
         findings = [analysis.finding for analysis in ANALYSES]
         measured.append(engine.measure(study, plan, seed=own_seed, only=findings, plant=not number, keep_holdout=True))
         profiles.append(ties.profile(study, plan, own_seed))
