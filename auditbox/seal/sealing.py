@@ -101,15 +101,18 @@ def _require_every_round(ledger: Ledger, run: RunStarted) -> None:
 def _on_the_same_people(
     workspace: Workspace, ledger: Ledger, run: RunStarted, sketches: Sequence[str]
 ) -> tuple[int, ...]:
-    """One earlier run for each other training file that holds these people."""
-    others = {
-        other.train: n for n, other in ledger.events(RunStarted) if other.train and not other.train.same_as(run.train)
-    }
-    return tuple(
-        sorted(
-            n for data, n in others.items() if any(starmap(same_people, product(sketches, workspace.sketches(data))))
-        )
-    )
+    """One earlier run for each other training file that holds these people.
+
+    Version 0.1.0 kept no sketch, so for its runs the same holdout is taken to mean the same people.
+    """
+    found: dict[Commitment, int] = {}
+    others = {(other.train, other.holdout): number for number, other in ledger.events(RunStarted)}
+    for (train, holdout), number in others.items():
+        if train and not train.same_as(run.train) and train not in found:
+            kept = workspace.sketches(train)
+            if any(starmap(same_people, product(sketches, kept))) if kept else history.same_data(holdout, run.holdout):
+                found[train] = number
+    return tuple(sorted(found.values()))
 
 
 def enter_rounds_run(workspace: Workspace, rounds: tuple[Round, ...]) -> None:

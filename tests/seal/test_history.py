@@ -100,3 +100,12 @@ def test_attempts_are_counted_by_the_people_and_the_bundle_holds_nothing_of_them
     assert (office.evidence.attempt.number, office.evidence.attempt.other_runs) == (3, 1)
     assert not [path for path in bundle.iterdir() if b'"pairs"' in path.read_bytes() or b".csv" in path.read_bytes()]
     assert "fewer.csv" in office("log").stdout
+
+
+def test_a_run_that_kept_no_sketch_is_known_by_its_holdout(office, tmp_path):
+    office.start(train="everyone")
+    office.start(release="theirs", train="others", holdout="theirs")
+    office.seal(
+        tmp_path / "bundle", entry=start_run(office.workspace, office.run_of(train="fewer"), [sketch_of(PEOPLE)])
+    )
+    assert (office.evidence.attempt.number, office.evidence.attempt.other_runs) == (2, 1)
