@@ -95,14 +95,7 @@ class Identifier:
     free_text: bool
     train: Codes
     release: Codes
-    """A cell that contains a real value, or a sentence or name that only one real value has, gets that value's code."""
     holdout: Codes | None
-    labels: Sequence[str] = ()
-    """The folded text of each code, with "" for `MISSING`."""
-    in_part: Flags | None = None
-    """For each release row, whether its code comes from a piece of a real value. None if no row's does."""
-    piece_twins: int = 0
-    """How many pieces belong to exactly two real values: a measure of how often pieces recur by chance."""
     in_passing: bool = False
     """Another kind of column, searched because it may hold or complete an identifier."""
     hashes: int = 0

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from auditbox.data.cells import spread
+from auditbox.data.identifiers_hashed import unhashed
 from auditbox.data.reconcile import made_up, ranges, recoding, shifts
 from auditbox.data.reconcile.gaps import settle_gaps
 from auditbox.data.reconcile.holdout import settle_holdout
@@ -12,6 +14,7 @@ from auditbox.data.reconcile.status import first_status, is_tripwire, status_of_
 from auditbox.data.threads import each
 from auditbox.data.values.coding import Coded, code
 from auditbox.data.values.fields import Field
+from auditbox.data.values.numbers import number_spellings
 from auditbox.data.values.tuples import split_tuples
 from auditbox.evidence.plan import ColumnPlan
 
@@ -72,6 +75,7 @@ def _settle_alone(field: Field) -> bool:
     field.refusals = list(field.doubts)
     if field.doubts:
         return False
+    _undo_hashes(field)
     if field.kind == "date":
         shifts.undo_zone_of_days(field)
     settle_holdout(field)
@@ -83,6 +87,20 @@ def _settle_alone(field: Field) -> bool:
     if not _has_numbers(field):
         recoding.settle_spellings(field)
     return coarse
+
+
+def _undo_hashes(field: Field) -> None:
+    release = field.cells["release"]
+    if (
+        release.words
+        and set(field.first.words).isdisjoint(spread(release.words))
+        and (found := unhashed(release, field))
+    ):
+        read = found[0]
+        field.cells["release"] = (
+            read.rewritten(parsed=number_spellings(read.words)[0].values) if _has_numbers(field) else read
+        )
+        field.note("the release has hashes of the real values, with no salt; they were turned back")
 
 
 def _settle_strange(field: Field, fields: Sequence[Field], context: Sequence[Coded]) -> None:

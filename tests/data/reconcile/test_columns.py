@@ -110,6 +110,13 @@ def test_a_recoded_column_is_never_made_up(clinic, name, recode, copied):
     assert status in ("attacked", "refused")
 
 
+@pytest.mark.parametrize("name", ["ward", "weight", "postcode"])
+def test_hashes_without_salt_are_turned_back(clinic, name):
+    release = clinic.release(50)
+    hashes = release[name].map(lambda value: hashlib.md5(str(value).removesuffix(".0").encode()).hexdigest())
+    assert clinic.agreeing(clinic.load(release.assign(**{name: hashes})), name, 50) == 1
+
+
 def test_real_labels_among_made_up_ones_stay_a_tripwire(clinic):
     invented = salted(pd.Series(np.random.default_rng(0).integers(50, size=2000)))
     clinic.train.loc[:9, "ward"] = invented[:10] = "secure unit"
