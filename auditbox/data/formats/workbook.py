@@ -65,9 +65,13 @@ def _sheet(path: Path, origin: Origin, *, errors: bool = False) -> Sheet:
         rows: list[list[Any]] = list(sheet.to_python(skip_empty_area=False, preserve_errors=errors))
         ranges = sheet_xml.merged_in_ods(path, name) if is_ods else sheet.merged_cell_ranges
     merged = [(top, bottom, left) for (top, left), (bottom, _) in ranges if bottom > top]
-    sample = rows[: layout.SAMPLE_ROWS + (origin.settings.header_row or 0)]
-    index = layout.find_header([list(map(_text, row)) for row in sample], origin)
+    sample = [list(map(_text, row)) for row in rows[: layout.SAMPLE_ROWS + (origin.settings.header_row or 0)]]
     # Names merged over two rows stand beside a group's name, under which the other columns have theirs.
+    tall = {top for top, _, _ in merged if top < len(sample)}
+    for (top, left), (_, right) in ranges:
+        for place in range(left + 1, min(right + 1, len(sample[top]))) if top in tall else ():
+            sample[top][place] = sample[top][left]
+    index = layout.find_header(sample, origin)
     index = max([index, *(bottom for top, bottom, _ in merged if top <= index < bottom < len(rows))])
     filled = 0
     for top, bottom, left in merged:
