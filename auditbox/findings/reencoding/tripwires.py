@@ -17,7 +17,7 @@ from auditbox.findings.identity import pairs
 from auditbox.findings.reencoding.decoders import affine, alignment, anchors, hits, parabolas, polynomials, ranks
 from auditbox.findings.reencoding.decoders.hits import ChanceEvents, Hits
 from auditbox.findings.reencoding.decoders.samples import one_row_each
-from auditbox.findings.reencoding.decoders.undoings import Undoing
+from auditbox.findings.reencoding.decoders.undoings import Undoing, screen
 from auditbox.findings.reencoding.plain import has_near_copy
 from auditbox.stats.chance import LEAK_P, SEEN_P, Excess, beyond_chance
 
@@ -87,12 +87,17 @@ def by_curves(view: View, curves: polynomials.Curves, tried: int) -> Decoding:
 
 
 def _decodings(experiment: Experiment) -> Iterator[Decoding]:
-    """Ranks and axes are exact only for the very rows that were encoded: the members, or the holdout as well."""
+    """Ranks and axes are exact only for the very rows that were encoded: the members, or the holdout as well.
+
+    Then everyone decodes, so a sample shows it, and without that sign there is nobody to count.
+    """
     view = experiment.view
     everyone, members = np.arange(len(view.owners)), np.flatnonzero(experiment.member_rows)
-    searched = [ranks.search_pooled(view), best_parabolas(experiment), affine.search(view, everyone)]
+    exact = [affine.search(view, everyone)]
     if experiment.has_holdout:
-        searched += [ranks.search(view, members), affine.search(view, members)]
+        exact += [ranks.search(view, members), affine.search(view, members)]
+    shown = [found for found in exact if found and screen(view, found[0]).promising]
+    searched = [ranks.search_pooled(view), best_parabolas(experiment), *shown]
     yield from (by_undoing(view, *found) for found in searched if found)
     if fitted := polynomials.search(view):
         yield by_curves(view, *fitted)

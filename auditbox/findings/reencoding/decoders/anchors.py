@@ -24,8 +24,10 @@ def value_ranges(view: View, codes: Codes, among: Flags | bool = True) -> tuple[
     return tuple(ranges)
 
 
-def guesses(view: View, published: tuple[tuple[float, float], ...]) -> list[Anchors]:
-    """The training range; that with margins; the range of all real rows and the release's; and round numbers."""
+def guesses(view: View, published: tuple[tuple[float, float], ...]) -> tuple[list[Anchors], ...]:
+    """Those to try first: the training range, bare and with a margin. Those near them: other margins, the range of all
+    real rows and the release's. And those that may be far from them: round numbers.
+    """
     training = np.array(published)
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         span = np.diff(training)
@@ -34,13 +36,16 @@ def guesses(view: View, published: tuple[tuple[float, float], ...]) -> list[Anch
         from_zero = np.c_[np.minimum(rounded[:, 0], 0), rounded[:, 1]]
         wider = [training + span * [-margin, margin] for margin in (0.25, 0.1, 0.5)]
     held = [np.array(value_ranges(view, codes)) for codes in (view.real, view.release)]
-    distinct: dict[bytes, Anchors] = {}
-    for ranges in (training, *wider, *held, rounded, from_zero):
+    groups: tuple[list[Anchors], ...] = ([], [], [])
+    seen = set()
+    for group, ranges in zip((0, 0, 1, 1, 1, 1, 2, 2), (training, *wider, *held, rounded, from_zero), strict=True):
         anchors = np.zeros((len(view.columns), 2))
         for c, ends in zip(varied(view)[0], np.where(np.isfinite(ranges), ranges, training), strict=True):
             anchors[c] = in_standard_units(view, c, ends)
-        distinct.setdefault(anchors.tobytes(), anchors)
-    return list(distinct.values())
+        if anchors.tobytes() not in seen:
+            seen.add(anchors.tobytes())
+            groups[group].append(anchors)
+    return groups
 
 
 def fitted(anchors: Anchors, found: Screened, columns: tuple[int, ...]) -> Anchors:

@@ -7,6 +7,7 @@ that it found.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -22,8 +23,6 @@ from auditbox.findings.reencoding.decoders.samples import (
     varied,
 )
 from auditbox.findings.reencoding.decoders.undoings import (
-    CLEAR_GAIN,
-    DECISIVE_GAIN,
     Screened,
     Undoing,
     screen,
@@ -34,7 +33,6 @@ NAME = "parabolas"
 SCREEN_COLUMNS = 7
 
 _FEW_NUMBERS = 16
-_FIRST_GUESSES = 2
 _FINALISTS = 3
 _REFITS = 6
 _SCALE_ROWS = 128
@@ -52,7 +50,7 @@ def search(view: View, published: tuple[tuple[float, float], ...]) -> tuple[Undo
     numeric, labels = varied(view)
     if len(numeric) < 2:
         return None
-    anchors = guesses(view, published)
+    likely, near, far = guesses(view, published)
     # Categories help where numbers are few and alike, but mislead if they were renamed.
     helpers = dict.fromkeys([(), labels[:SCREEN_COLUMNS] if len(numeric) <= _FEW_NUMBERS else ()])
 
@@ -65,8 +63,10 @@ def search(view: View, published: tuple[tuple[float, float], ...]) -> tuple[Undo
 
     def improved(best: _Attempt) -> _Attempt:
         (reference,), helping = best.found.undoing.given, best.found.undoing.labels
-        best = max([best, *(attempt(reference, corners, helping) for corners in anchors[_FIRST_GUESSES:])], key=_gain)
-        for _ in range(_REFITS if _gain(best) > CLEAR_GAIN else 0):
+        # Anchors near the first ones can only sharpen a gain that those have shown.
+        further = far + near if best.found.promising else far
+        best = _best(chain([best], (attempt(reference, corners, helping) for corners in further)))
+        for _ in range(_REFITS if best.found.promising and not best.found.decisive else 0):
             again = attempt(reference, fitted(best.corners, best.found, best.found.undoing.numbers), helping)
             if _gain(again) <= _gain(best):
                 break
@@ -78,8 +78,8 @@ def search(view: View, published: tuple[tuple[float, float], ...]) -> tuple[Undo
         for helping in helpers:
             first = []
             for c in references:
-                first.append(_best(attempt(c, corners, helping) for corners in anchors[:_FIRST_GUESSES]))
-                if _gain(first[-1]) > DECISIVE_GAIN:
+                first.append(_best(attempt(c, corners, helping) for corners in likely))
+                if first[-1].found.decisive:
                     return first[-1]
             finalists += sorted(first, key=_gain, reverse=True)[:_FINALISTS]
         return _best(map(improved, finalists))
@@ -88,12 +88,10 @@ def search(view: View, published: tuple[tuple[float, float], ...]) -> tuple[Undo
     best = strongest()
     (reference,), corners = best.found.undoing.given, best.corners
     numbers = others(reference, NUMBER_COLUMNS)
-    if _gain(best) > CLEAR_GAIN and len(numbers) > SCREEN_COLUMNS:
+    if best.found.promising and len(numbers) > SCREEN_COLUMNS:
         corners = fitted(corners, best.found, numbers)
     whole = _undoing(view, reference, corners, numbers, labels[:LABEL_COLUMNS])
-    tried = len(helpers) * (
-        len(references) * _FIRST_GUESSES + min(len(references), _FINALISTS) * len(anchors[_FIRST_GUESSES:])
-    )
+    tried = len(helpers) * (len(references) * len(likely) + min(len(references), _FINALISTS) * len(near + far))
     return with_best_columns(view, best.found, whole).undoing, tried
 
 
@@ -110,7 +108,7 @@ def _best(attempts: Iterable[_Attempt]) -> _Attempt:
     made = []
     for each in attempts:
         made.append(each)
-        if _gain(each) > DECISIVE_GAIN:
+        if each.found.decisive:
             break
     return max(made, key=_gain)
 

@@ -4,6 +4,7 @@ Each is screened by how often a release row has one real row far nearer than the
 however many are tried, members and holdout stay exchangeable.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -20,8 +21,10 @@ from auditbox.kernels.neighbours import Neighbours, nearest
 NEIGHBOURS = 3
 CLEAR_GAIN = 0.02
 """A smaller difference between two undoings' gains is noise."""
-DECISIVE_GAIN = 2.7
-"""Of at most 3. Nearly every row then decodes exactly, and a further search could add nothing."""
+DECISIVE_SHARE = 0.8
+"""When this share of the release decodes exactly, beyond chance, a further search could add nothing."""
+_NOISE_ERRORS = 3
+"""A gain must be this many standard errors to be worth following up: it is the best of several."""
 
 _BLOCK = 65_536
 
@@ -76,6 +79,8 @@ class Screened:
     real: Sample
     release: Sample
     """The tightest pairs."""
+    promising: bool
+    decisive: bool
 
 
 @shared
@@ -92,7 +97,11 @@ def screen(view: View, undoing: Undoing) -> Screened:
     released, natural = tightness[: len(release)], tightness[len(release) :]
     tightest = np.argsort(-released, kind="stable")[: -(-len(release) // 5)]
     gain = round(float(released.mean() - natural.mean()), 9)
-    return Screened(undoing, gain, real.part(found.rows[tightest, 0].astype(np.intp)), release.part(tightest))
+    noise = _NOISE_ERRORS * math.sqrt(released.var() / len(released) + natural.var() / len(natural))
+    exact = found.distances[:, 0] <= floor
+    decisive = bool(exact[: len(release)].mean() - exact[len(release) :].mean() >= DECISIVE_SHARE)
+    pairs = real.part(found.rows[tightest, 0].astype(np.intp)), release.part(tightest)
+    return Screened(undoing, gain, *pairs, gain > max(CLEAR_GAIN, noise), decisive)
 
 
 def best_of(view: View, undoings: Iterable[Undoing], best: Screened | None = None) -> Screened:
@@ -101,7 +110,7 @@ def best_of(view: View, undoings: Iterable[Undoing], best: Screened | None = Non
         if undoing.numbers or undoing.labels:
             screened = screen(view, undoing)
             best = screened if best is None or screened.gain > best.gain + CLEAR_GAIN else best
-            if best.gain > DECISIVE_GAIN:
+            if best.decisive:
                 break
     assert best is not None
     return best
