@@ -21,8 +21,9 @@ def warm_up() -> None:
         )
         for side in range(3)
     )
-    ones = np.ones(300, np.int32)
-    identifiers = (Identifier(Column("id", 3, labels=("", "a 1", "b 2")), False, ones, ones, ones),)
+    labels = ("", *(f"{'ab' * (n % 9 + 2)} {'cd' * (n % 31 + 2)} {n}7@x" for n in range(300)))
+    keys = np.arange(1, 301, dtype=np.int32)
+    identifiers = (Identifier(Column("id", 301, labels=labels), False, keys, keys, keys),)
     intake = Intake(release=FileRead(format="made up", rows=300, columns=COLUMNS), columns=())
     study = Study((Aligned(columns, train, release, control, identifiers),), intake, {})
     for distance in ("gower", "euclidean", "cosine", "hamming"):

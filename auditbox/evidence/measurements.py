@@ -123,7 +123,7 @@ class HoldoutCheck(Model):
     contradicts: bool
     tested: bool = True
     """False when the check could not have contradicted even the worst holdout."""
-    detail: Reason | str
+    detail: Reason
     columns: tuple[str, ...] = ()
 
 

@@ -1,7 +1,9 @@
 """The copies finding, as the engine sees it."""
 
 from auditbox.experiment.analysis import Analysis
-from auditbox.findings.copies import people
+from auditbox.experiment.result import together
+from auditbox.experiment.setup import plant_leak
+from auditbox.findings.copies import people, row_order
 from auditbox.findings.copies.assess import assess
 from auditbox.findings.copies.close import NEAR_FACTORS
 from auditbox.findings.copies.counting import TELLING_ODDS
@@ -9,7 +11,8 @@ from auditbox.findings.copies.counting import TELLING_ODDS
 COPIES = Analysis(
     "copies",
     "Copies",
-    assess,
+    lambda experiment: together((assess(experiment), row_order.assess(experiment))),
+    plant=lambda experiment: together((assess(plant_leak(experiment)), row_order.planted(experiment))),
     check=lambda experiment: assess(experiment).checks,
     people=people.assess,
     check_people=people.check,

@@ -147,8 +147,8 @@ def near_matches(view: View) -> Iterator[Score]:
 
 def _agreement(view: View, table: Codes, nearest_rows: Codes, further: Codes) -> _Agreement:
     rows = np.c_[nearest_rows, further].astype(np.intp)
-    for place in range(nearest_rows.shape[1], rows.shape[1]):
-        rows[(rows[:, :place] == rows[:, place, None]).any(axis=1), place] = -1
+    for at in range(nearest_rows.shape[1], rows.shape[1]):
+        rows[(rows[:, :at] == rows[:, at, None]).any(axis=1), at] = -1
     surprise, capped, squares = (np.zeros(rows.shape, np.float32) for _ in range(3))
     for c in view.every_column:
         own, codes = view.real[c, view.targets, None], table[c].take(rows).astype(np.intp)

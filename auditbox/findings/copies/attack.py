@@ -1,3 +1,0 @@
-from auditbox.findings.copies.equal import removed_twins
-
-__all__ = ["removed_twins"]
