@@ -14,6 +14,9 @@ _EXPLAINS = 0.5
 _STANDS_OUT = 1.5
 """A view holds the leak when its membership attack does this much better than the attack on whole rows."""
 
+_ALIKE = 0.9
+_FEW = 0.2
+
 
 class Suspect(NamedTuple):
     kind: str
@@ -30,8 +33,9 @@ def causes_of(assessment: Assessment) -> tuple[Cause, ...]:
     main = _main_suspect(assessment, over) if over else None
     found: list[tuple[Suspect, tuple[FindingName, ...]]] = [(main, tuple(over))] if main else []
     if identity:
-        own = _counted("identifiers", identity.tripped) or Suspect("match_rates", 0, identity.drivers)
-        if main and main.kind in ("copies", "histories") and main.reach >= _EXPLAINS * own.reach:
+        own = Suspect("match_rates" if identity.why.code == "found.match_rates" else "identifiers", 0)
+        own = _counted(own.kind, identity.tripped, assessment) if identity.tripped else own
+        if main and own.counted and main.kind in ("copies", "histories") and main.reach >= _EXPLAINS * own.reach:
             found = [(main, (*over, "identity"))]
         else:
             found.insert(0, (own._replace(columns=identity.drivers), ("identity",)))
@@ -68,24 +72,36 @@ def _main_suspect(assessment: Assessment, over: dict[FindingName, Finding]) -> S
 
 def _suspects(assessment: Assessment, failed: list[Measure | Count]) -> Iterator[Suspect]:
     """Whole copies first, since they look like each of the others too."""
-    counts = [each for each in failed if isinstance(each, Count)]
-    copies = [count for count in counts if count.finding == "copies" and count.test != "rare_values"]
+    counts: dict[str, list[Count]] = {}
+    for count in failed:
+        if isinstance(count, Count) and (kind := _suspected_of(count)):
+            counts.setdefault(kind, []).append(count)
+    counted = {kind: _counted(kind, some, assessment) for kind, some in counts.items()}
+    yield from (counted.pop(kind) for kind in ("copies", "histories") if kind in counted)
+    decoded = (Suspect("reencoding", m.value.estimate, m.drivers) for m in _advantages(failed, "reencoding"))
+    others = [*counted.values(), *_views_that_stand_out(assessment, failed), *decoded]
+    if rare := counted.get("rare_values"):
+        others = [each for each in others if each.kind != "block" or _is_more_than(each, rare)]
+    # A block that is passed through looks like the others too, so they must reach clearly further than it.
+    yield from sorted(others, key=lambda suspect: -suspect.reach * (1 if suspect.kind == "block" else _ALIKE))
+
+
+def _suspected_of(count: Count) -> str | None:
+    if count.finding != "copies":
+        return "reencoding" if count.finding == "reencoding" else None
+    if count.test == "rare_values":
+        return "rare_values"
     # Any generator that overfits leaves some blurred copies. They are the cause only when most people have one.
-    copies = [count for count in copies if count.test != "blurred" or count.observed > _EXPLAINS * count.people]
-    whole = [count for count in copies if count.view.kind == "rows" and count.test != "in_place"]
-    histories = [count for count in copies if count.view.kind == "people"]
-    decoded = _advantages(failed, "reencoding")
-    yield from filter(None, [_counted("copies", whole), _counted("histories", histories)])
-    rare = _counted("rare_values", (count for count in counts if count.test == "rare_values"))
-    parts = [
-        *_views_that_stand_out(assessment, failed),
-        _counted("block", (c for c in copies if c not in whole + histories)),
-    ]
-    parts = [part for part in parts if part and not (rare and len(part.columns) == 1 and part.kind == "block")]
-    disguises = [Suspect("reencoding", measure.value.estimate, measure.drivers) for measure in decoded]
-    others = [*parts, rare, _counted("reencoding", counts, "reencoding"), *disguises]
-    # A block that is passed through repeats its rare values too, so the others must reach clearly further than it.
-    yield from sorted(filter(None, others), key=lambda suspect: -suspect.reach * (1 if suspect in parts else 0.9))
+    if count.test == "blurred" and count.observed <= _EXPLAINS * count.people:
+        return None
+    whole = {"rows": "copies", "people": "histories"}
+    return "block" if count.test == "in_place" else whole.get(count.view.kind, "block")
+
+
+def _is_more_than(block: Suspect, rare: Suspect) -> bool:
+    """A generator that draws rare real values brings a few other columns along with each, and so makes a block. But
+    it draws at random, and leaves many people out."""
+    return len(block.columns) > 1 and (block.reach >= _ALIKE or rare.reach < _EXPLAINS * block.reach)
 
 
 def _views_that_stand_out(assessment: Assessment, failed: list[Measure | Count]) -> Iterator[Suspect]:
@@ -97,11 +113,13 @@ def _views_that_stand_out(assessment: Assessment, failed: list[Measure | Count])
             yield Suspect(kind, each.value.estimate, each.view.columns or each.drivers)
 
 
-def _counted(kind: str, counts: Iterable[Count], finding: FindingName | None = None) -> Suspect | None:
-    """The count that reaches furthest. Of those that tie, the first, since a test comes before its looser forms."""
-    reach = {c: (c.observed - c.expected) / c.people for c in counts if finding in (None, c.finding) and c.people}
-    count = next((c for c in reach if reach[c] >= 0.9 * max(reach.values())), None)
-    return Suspect(kind, reach[count], count.view.columns or count.drivers, count) if count else None
+def _counted(kind: str, counts: Iterable[Count], assessment: Assessment) -> Suspect:
+    """The count that reaches furthest. Of those that are alike the first, since a test precedes its looser forms."""
+    # A test may examine only some members, such as those with a rare value. They stand for all unless they are few.
+    fewest = _FEW * assessment.measurements.member_targets
+    reach = {count: (count.observed - count.expected) / max(count.people, fewest, 1) for count in counts}
+    count = next(count for count in reach if reach[count] >= _ALIKE * max(reach.values()))
+    return Suspect(kind, reach[count], count.view.columns or count.drivers, count)
 
 
 def _advantages(made: Iterable[Measure | Count], finding: FindingName) -> list[Measure]:

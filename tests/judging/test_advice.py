@@ -29,6 +29,7 @@ IDENTIFIERS = count(900, "identity", "identifier", drivers=("email",))
         ([LEAKS, count(900), RARE, count(900, view=BLOCK), measure("linkability", OVER)], ["copies"]),
         ([count(30)], ["copies"]),
         ([LEAKS, count(30), RARE, count(200, view=BLOCK)], ["rare_values"]),
+        ([LEAKS, RARE, count(950, view=BLOCK)], ["rare_values"]),
         ([LEAKS, count(30), count(400, test="blurred")], ["overfitting"]),
         ([LEAKS, RARE, measure("membership", CAUGHT, view=BLOCK, standing="tripwire")], ["block"]),
         ([count(2900, test="in_place", drivers=("age",))], ["block"]),

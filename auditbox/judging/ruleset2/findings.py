@@ -169,9 +169,7 @@ def _reencoding(case: Case, name: FindingName) -> Finding:
 
 def _identity(case: Case, name: FindingName) -> Finding:
     """Identifiers and text, and for partially synthetic data the match rates too. The graver of the two is shown."""
-    planted = case.measurements.planted
     examined = any(count.people for count in case.counts(name)) or bool(case.measures(name))
-    examined = examined and bool(case.tripped(name) or (planted and any(c.finding == name for c in planted.counts)))
     parts = [_match_rates(case)] + ([_general(case, name)] if examined else [])
     gravity = ("exceeds", "inconclusive", "not_tested", "within_limit", "not_applicable")
     return min(parts, key=lambda part: (gravity.index(part.outcome), not part.tripped))
