@@ -1,7 +1,7 @@
 """The published distances, from some targets to the closest rows of a table."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
@@ -29,18 +29,19 @@ _APART = 4.0
 
 @dataclass(frozen=True, eq=False)
 class Searched:
-    """The release, or else the given real rows in its place."""
+    """Rows of the release, or else the given real rows in its place."""
 
     view: View
     real_rows: Rows | None = None
+    release_rows: Rows | slice = field(default_factory=lambda: slice(None))
 
     @property
     def codes(self) -> Codes:
-        return self.view.release if self.real_rows is None else self.view.real[:, self.real_rows]
+        return self.view.release[:, self.release_rows] if self.real_rows is None else self.view.real[:, self.real_rows]
 
     def points(self, scale: Scale) -> Points:
         points = space(self.view, scale)
-        return points.release if self.real_rows is None else points.real[:, self.real_rows]
+        return points.release[:, self.release_rows] if self.real_rows is None else points.real[:, self.real_rows]
 
     def neighbours(self, scale: Scale, places: Rows) -> Neighbours:
         if self.real_rows is None:
@@ -66,26 +67,15 @@ def two_closest(table: Searched, metric: Metric, places: Rows) -> Floats:
         found, rows = table.neighbours("exact", places)
         whole = space(view, "exact").full * len(view.columns)
         return np.where(rows < 0, np.inf, found / whole)[:, :2]
+    best = np.full((len(places), 2), np.inf)
     if metric == "euclidean":
-        return np.sqrt(_search(table, places, closest.EUCLIDEAN, partial(_coordinates, missing=_APART), 2)[0])
-    return _search(table, places, closest.COSINE, _directions, 2)[0]
+        return np.sqrt(_search(table, places, closest.EUCLIDEAN, partial(_coordinates, missing=_APART), best)[0])
+    return _search(table, places, closest.COSINE, _directions, best)[0]
 
 
-def published_gower(view: View, places: Rows) -> Floats:
-    """One less Gower's (1971) similarity to the most similar release row.
-
-    Ranges span all the files, and a pair with a missing value is left out of the mean.
-    """
-    rows = _search(Searched(view), places, closest.GOWER, _with_gaps, 1)[1]
-    own, other = view.real[:, view.targets[places]], view.release[:, rows]
-    compared = (own != MISSING) & (other != MISSING)
-    categories = [column.values is None for column in view.columns]
-    similarity = (compared & (own == other))[categories].sum(axis=0, dtype=np.float64)
-    for c, column in enumerate(view.columns):
-        if column.values is not None:
-            above, span = _halved(column)
-            similarity += np.where(compared[c], 1 - np.abs(above[own[c]] - above[other[c]]) / span, 0)
-    return np.asarray(1 - similarity / np.maximum(compared.sum(axis=0), 1))
+def most_similar(table: Searched, places: Rows, best: Floats) -> Rows:
+    """For each target, the table's closest row by the published Gower distance; or -1 if none is closer than `best`."""
+    return _search(table, places, closest.GOWER, _with_gaps, best[:, None].copy())[1]
 
 
 def _gower(table: Searched, places: Rows) -> Floats:
@@ -102,15 +92,15 @@ def _gower(table: Searched, places: Rows) -> Floats:
     return np.sort(total)[:, :2] / len(view.columns)
 
 
-def _halved(column: Column) -> tuple[Floats, float]:
+def halved(column: Column) -> tuple[Floats, float]:
     """Half of each value and half the range over all files: the whole range of the largest floats would overflow."""
     assert column.values is not None
     halves = column.values / 2
     return halves, (float(halves[-1] - halves[1]) if column.size > 1 else 0.0) or 1.0
 
 
-def _shares(column: Column) -> Floats:
-    halves, span = _halved(column)
+def shares_of_range(column: Column) -> Floats:
+    halves, span = halved(column)
     return (halves - float(halves[min(1, column.size - 1)])) / span
 
 
@@ -123,7 +113,7 @@ def _coordinates(view: View, codes: Codes, labels: Points, missing: float) -> Ax
         if column.values is None:
             yield labels[c].astype(np.float64), 1.0
         else:
-            yield np.nan_to_num(_shares(column), nan=missing)[codes[c]], 1.0
+            yield np.nan_to_num(shares_of_range(column), nan=missing)[codes[c]], 1.0
 
 
 def _with_gaps(view: View, codes: Codes, labels: Points) -> Axes:
@@ -151,14 +141,14 @@ def _directions(view: View, codes: Codes, labels: Points) -> Axes:
 
 
 def _search(
-    table: Searched, places: Rows, metric: int, axes: Callable[[View, Codes, Points], Axes], k: int
+    table: Searched, places: Rows, metric: int, axes: Callable[[View, Codes, Points], Axes], best: Floats
 ) -> tuple[Floats, Rows]:
-    """The `k` least distances and the closest row. The table is taken in chunks, which bounds the memory."""
+    """The least distances, merged into `best`, and the closest row. Taking the table in chunks bounds the memory."""
     view, codes, points = table.view, table.codes, table.points("range")
     grid = space(view, "range")
     own, weights = zip(*axes(view, view.real[:, view.targets[places]], grid.targets[:, places]), strict=True)
     queries = np.stack(own, axis=1)
-    best, rows = np.full((len(places), k), np.inf), np.zeros(len(places), np.intp)
+    rows = np.full(len(places), -1)
     size = _CHUNK_CELLS // len(weights)
     for start in range(0, codes.shape[1], size):
         chunk = np.s_[:, start : start + size]

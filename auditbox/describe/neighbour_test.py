@@ -3,7 +3,8 @@
 import numpy as np
 
 from auditbox.data.model import Flags, Floats
-from auditbox.describe.metrics import exact_rows, published_gower
+from auditbox.describe.gower import published_gower
+from auditbox.describe.metrics import exact_rows
 from auditbox.describe.samples import first_targets, narrowed
 from auditbox.evidence.descriptive import Confusion, NeighbourTest
 from auditbox.experiment.setup import Experiment
