@@ -7,10 +7,9 @@ import numpy as np
 
 from auditbox.data.model import MISSING, Aligned, Codes, Column, Flags, Floats, Rows
 from auditbox.evidence.descriptive import MatchRates
-from auditbox.evidence.measurements import TRIPWIRE_P
 from auditbox.evidence.plan import Plan
 from auditbox.experiment.view import random_for
-from auditbox.findings.identity import partners
+from auditbox.findings.identity import pairs
 from auditbox.kernels.tally import row_keys
 
 COMPARISONS = 50_000_000
@@ -63,7 +62,7 @@ def match_rates(tables: Aligned, plan: Plan, seed: int) -> MatchRates | str:
     for paired_by, train, release in pairings:
         partner = np.full(tables.train.rows, -1)
         partner[train] = release
-        same_people = partners.recognise(tables, train, release).p_value < TRIPWIRE_P
+        same_people = bool((agreed := pairs.agreement(tables, train, release)) and agreed.columns)
         for keys in _key_sets(tables, train, release):
             relaxed = {c: windows[c] for c in keys if c in windows}
             rows, counts = _count_matches(tables, keys, relaxed, seed)
@@ -92,8 +91,9 @@ def _window(column: Column, places: Floats, radius: float) -> _Window:
 def _pairings(tables: Aligned) -> Iterator[tuple[str, Rows, Rows]]:
     for identifier in tables.identifiers:
         sides = (side[side != MISSING] for side in (identifier.train, identifier.release))
-        if not identifier.free_text and all(np.bincount(side, minlength=1).max() < 2 for side in sides):
-            train, release = partners.by_identifier(tables, identifier)
+        unique = all(np.bincount(side, minlength=1).max() < 2 for side in sides)
+        if unique and not (identifier.free_text or identifier.in_passing):
+            train, release = pairs.by_identifier(tables, identifier)
             if 2 * len(train) > min(tables.train.rows, tables.release.rows):
                 yield f"the identifier {identifier.column.name}", train, release
     if tables.train.rows == tables.release.rows:
