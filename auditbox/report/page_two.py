@@ -57,7 +57,7 @@ def _means(evidence: Evidence) -> Iterator[Flowable]:
     known = [column.name for column in evidence.measurements.intake.columns if column.role == "quasi-identifier"]
     if not known:
         yield para(
-            f"{recital} Page one assumes an attacker who knows a person's whole record. The plan declares no "
+            f"{recital} Page one assumes an attacker who may know a person's whole record. The plan declares no "
             "quasi-identifiers, the columns that others could easily know, so lesser means were not measured apart."
         )
         return

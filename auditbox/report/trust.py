@@ -12,10 +12,10 @@ from auditbox.report.layout import Cell, table, topic
 from auditbox.report.numbers import moment, with_short_names
 from auditbox.report.text import CAPTION, Code, Strong, para
 from auditbox.report.words import VERDICTS, capital, in_order, spelt
+from auditbox.words import say
 from auditbox.words.findings import attack_name, title
 from auditbox.words.lists import listed
 from auditbox.words.numbers import many, percent_up
-from auditbox.words.verdicts import told
 
 CHECKS = {
     "overlap": "Does it share people with the training data?",
@@ -103,7 +103,7 @@ def _check(question: str, checks: list[HoldoutCheck]) -> list[Cell]:
     return [
         question,
         answer,
-        with_short_names(" ".join(told(check.detail) for check in failed[:3] or (tested or checks)[:1])),
+        with_short_names(" ".join(say(check.detail) for check in failed[:3] or (tested or checks)[:1])),
     ]
 
 

@@ -112,14 +112,14 @@ def subject(measure: Measure) -> str:
     return f"The {QUANTITIES[measure.quantity]}{secret}{among}{f', in {view},' if view else ''}"
 
 
-def counted(count: Count, *, where: bool = True) -> str:
+def counted(count: Count, place: str | None = None) -> str:
+    """`place` follows "in", where the view or the columns have been named already."""
     fallback = "can be decoded from the release" if count.finding == "reencoding" else "are given away"
     what = EVERY_PHRASE.get(f"counted.{count.test}") or f"{fallback} ({attack_name(count.test).lower()})"
-    by_column = count.drivers and (count.finding == "identity" or count.test == "rare_values")
-    place = quoted(count.drivers) if by_column else view_name(count.view)
-    where = where and (count.view.kind != "people" or count.view.with_earlier_releases)
+    if count.drivers and (count.finding == "identity" or count.test in ("rare_values", "in_place")):
+        place = place or quoted(count.drivers)
+    elif count.view != ViewName(kind="people"):  # those tests speak of histories themselves
+        place = place or view_name(count.view)
+    found = f"{count.observed:,} of {count.people:,} members examined {what}{f', in {place}' if place else ''}"
     chance = "fewer than 1" if count.expected < 1 else f"about {count.expected:,.0f}"
-    sentence = (
-        f"{count.observed:,} of {count.people:,} members examined {what}{f', in {place}' * bool(place and where)}"
-    )
-    return f"{'In the rounds, ' if count.rounds else ''}{sentence}; chance explains {chance}."
+    return f"{'In the rounds, ' if count.rounds else ''}{found}; chance explains {chance}."

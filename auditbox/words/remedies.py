@@ -82,7 +82,7 @@ def has_own_words(finding: FindingName) -> bool:
 def cause(kind: str, columns: tuple[str, ...], count: Count | None) -> str:
     shown = columns if kind == "block" else columns[:_MOST_NAMED]
     sentence = phrase(f"cause.{kind}", named=quoted(shown) or "its most detailed columns")
-    return f"{sentence} {counted(count, where=kind != 'block')}" if count else sentence
+    return f"{sentence} {counted(count, 'those columns' if kind == 'block' else None)}" if count else sentence
 
 
 def remedy(kind: str, columns: tuple[str, ...], read: Iterable[ColumnRead]) -> str:

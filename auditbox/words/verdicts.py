@@ -1,6 +1,6 @@
 """The sentences of a decision: the verdict, each finding's outcome, and what the holdout rests on."""
 
-from auditbox.evidence.base import NO_HOLDOUT, REGIME_LABELS, FindingName, Reason, Regime
+from auditbox.evidence.base import NO_HOLDOUT, REGIME_LABELS, FindingName, Regime
 from auditbox.evidence.judgement import Assessment, Finding
 from auditbox.words import Phrase, named, phrase, say
 from auditbox.words.findings import counted, subject, title, titles
@@ -123,14 +123,10 @@ def rests_on(assessment: Assessment) -> str:
     holdout = assessment.holdout
     if holdout.provenance == "contradicted":
         failed = [check.detail for check in assessment.measurements.holdout_checks if check.contradicts]
-        return " ".join(["The holdout was set aside.", *map(told, failed[:2])])
+        return " ".join(["The holdout was set aside.", *map(say, failed[:2])])
     instead = _OF_ROUNDS if assessment.regime == "rehearsed" else {}
     sentences = {**_PROVENANCE, **_CARRIERS, **instead}
     return " ".join(sentences[ground] for ground in (holdout.provenance, holdout.carried_by) if ground)
-
-
-def told(detail: Reason | str) -> str:
-    return detail if isinstance(detail, str) else say(detail)
 
 
 def rule_name(key: str) -> str:
