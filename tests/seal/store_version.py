@@ -1,7 +1,7 @@
-"""Make this version's stored fixtures: `python -m tests.seal.store_version`, once, as the version is released.
+"""Make this version's stored fixtures: `python tests/seal/store_version.py`, once, as the version is released.
 
 Every later version must open them, so a released version's folder is never made again. All the people are simulated,
-and the keys protect nothing.
+and the keys protect nothing. To try it, give another folder as the argument.
 """
 
 import gzip
@@ -10,9 +10,11 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from click.testing import CliRunner
+
 from auditbox import __version__
+from auditbox.cli import cli
 from auditbox.controls.hospital import patients
-from tests.cli.office import auditbox
 
 STORED = Path(__file__).with_name("stored")
 COLUMNS = ["age", "sex", "district", "admitted", "diagnosis"]
@@ -26,16 +28,21 @@ with open(sys.argv[2], "w") as release:
 
 
 def run(*arguments):
-    result = auditbox(*arguments)
+    result = CliRunner().invoke(cli, list(map(str, arguments)), env={"AUDITBOX_PASSPHRASE": "a passphrase for tests"})
     if result.exit_code not in (0, 10, 11):
         raise SystemExit(result.output)
     return result.stdout
 
 
+def init(workspace):
+    run("init", "--workspace", workspace, "--identity", "dpo@example.org")
+    (workspace / "secret").write_bytes(bytes(32))  # it seeds the splits and the attacks, so the verdicts repeat
+
+
 def store(folder, scratch):
     here, there = ("--workspace", folder / "workspace"), ("--workspace", scratch / "W2")
     signers = ("--signers", folder / "workspace" / "allowed_signers")
-    run("init", *here, "--identity", "dpo@example.org")
+    init(folder / "workspace")
     run("init", *there, "--identity", "reviewer@example.org")
     run("key", "trust", scratch / "W2" / "allowed_signers", *here)
 
@@ -60,15 +67,16 @@ def store_verdicts(folder, scratch):
     """A second workspace, with every verdict and regime, and runs on other data between those on its split."""
     here, there = ("--workspace", folder / "workspace"), ("--workspace", scratch / "W2")
     signers = ("--signers", folder / "workspace" / "allowed_signers")
-    run("init", *here, "--identity", "dpo@example.org")
+    init(folder / "workspace")
     run("init", *there, "--identity", "reviewer@example.org")
     run("key", "trust", scratch / "W2" / "allowed_signers", *here)
 
-    for name, people, seed in (("real", 3000, 3), ("release", 1500, 4), ("others", 200, 5), ("alone", 200, 6)):
+    for name, people, seed in (("real", 3000, 3), ("others", 200, 5), ("alone", 200, 6)):
         patients(people, seed)[COLUMNS].to_csv(scratch / f"{name}.csv", index=False)
     run("split", scratch / "real.csv", *here, "--holdout-size", 1500, "--out", scratch, "--before-generation")
     run("sign", scratch / "receipt", *there, *signers, "--comment", "Seen before generation.")
     shutil.copytree(scratch / "receipt", folder / "receipt")
+    patients(1500, 4)[COLUMNS].to_csv(scratch / "release.csv", index=False)  # no older than the receipt
     for name, source in (("copy", "train"), ("others-copy", "others")):
         (scratch / f"{name}.csv").write_bytes(b"".join((scratch / f"{source}.csv").read_bytes().splitlines(True)[:-5]))
 
@@ -92,7 +100,7 @@ def store_verdicts(folder, scratch):
 def store_procedures(folder, scratch):
     """A third workspace, with a rehearsal, and a repaired release that is audited together with an earlier one."""
     here = ("--workspace", folder / "workspace", "--policy", "internal")
-    run("init", *here[:2], "--identity", "dpo@example.org")
+    init(folder / "workspace")
     for name, people, seed in (("few", 300, 7), ("delivered", 300, 8), ("real", 6000, 9), ("earlier", 500, 10)):
         patients(people, seed)[COLUMNS].to_csv(scratch / f"{name}.csv", index=False)
 
@@ -128,4 +136,4 @@ def store_all(folder):
 
 
 if __name__ == "__main__":
-    store_all(STORED / __version__)
+    store_all(Path(sys.argv[1]) if sys.argv[1:] else STORED / __version__)

@@ -19,7 +19,7 @@ each_version = pytest.mark.parametrize("stored", sorted(STORED.glob("[0-9]*")), 
 
 
 def test_this_version_is_stored():
-    assert (STORED / __version__).is_dir(), "run `python -m tests.seal.store_version`"
+    assert (STORED / __version__).is_dir(), "run `python tests/seal/store_version.py`"
 
 
 @each_version
