@@ -60,6 +60,7 @@ def _column_read(field: Field, alone: bool) -> ColumnRead:
         notes=(*notes, *field.notes),
         constant=tells_nothing(field) and (bool(field.real) or not field.first.filled),
         status=field.status,
+        distinct=min(100, field.originals.get("train", field.first).distinct) if field.real else None,
         reason=field.plan.reason if field.role == "excluded" else None,
     )
 

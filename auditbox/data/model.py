@@ -44,6 +44,8 @@ class Column:
     """For categories, the folded text of each code, with "" for `MISSING`."""
     dated: bool = False
     """The `values` are days since 1970."""
+    mapped_back: bool = False
+    """The release wrote it in other units or from another origin; its codes are those of the values mapped back."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,6 +44,8 @@ class ColumnRead(Model):
     """None in evidence of ruleset 1."""
     reason: str | None = None
     """The plan's reason for excluding it."""
+    distinct: int | None = None
+    """How many different values the training file has in it, counted up to 100."""
 
 
 class Intake(Model):

@@ -55,7 +55,10 @@ def test_constant_and_empty_columns_change_nothing(bench, people):
 
 
 def test_every_released_column_that_goes_untested_is_listed(bench, people):
-    release = backwards(people) | {"site": [n % 3 for n in range(300)], "own": [n % 5 for n in range(300)]}
+    release = backwards(people) | {
+        "site": [age // 30 + n % 2 for n, age in enumerate(people["age"])],
+        "own": [n % 5 for n in range(300)],
+    }
     del release["income"]
     loaded = bench.load(
         people | {"site": [0] * 300}, release, columns={"town": {"role": "excluded", "reason": "agreed"}}

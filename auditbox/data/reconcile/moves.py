@@ -28,6 +28,7 @@ class Way:
     note: str
     release: Cells
     real: rounding.Rounding | None = None
+    maps_back: bool = False
 
 
 def undo_moves(fields: Sequence[Field], context: Callable[[Sequence[Field]], list[Coded]]) -> None:
@@ -61,14 +62,18 @@ def _shortened(field: Field) -> list[Way]:
 
 def _rescaled(field: Field) -> list[Way]:
     note = "in other units in the release, or counted from another origin; it was mapped back"
-    return [Way(note, *units.in_real_units(field, line)) for line in units.find_lines(field)]
+    return [Way(note, *units.in_real_units(field, line), maps_back=True) for line in units.find_lines(field)]
 
 
 def _moved(field: Field, keys: Sequence[Hashes]) -> list[Way]:
     shift = shifts.find_shift(field, keys)
     ways = [] if shift is None else shifts.moved_back(field, shift)
     note = "moved in the release, or in another time zone; it was moved back"
-    return [Way(note, back) for back in ways if not np.array_equal(back.numbers, field.cells["release"].numbers)]
+    return [
+        Way(note, back, maps_back=True)
+        for back in ways
+        if not np.array_equal(back.numbers, field.cells["release"].numbers)
+    ]
 
 
 def _take(found: Mapping[Field, Sequence[Way]], steady: Sequence[Coded]) -> list[Field]:
@@ -93,6 +98,7 @@ def _take(found: Mapping[Field, Sequence[Way]], steady: Sequence[Coded]) -> list
 
 def _apply(field: Field, way: Way) -> None:
     field.cells["release"] = way.release
+    field.mapped_back |= way.maps_back
     if change := way.real:
         field.rewrite_real(lambda cells: cells.rewritten(numbers=change(cells.numbers)))
     if way.note:

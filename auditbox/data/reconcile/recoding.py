@@ -44,7 +44,10 @@ class Mismatch:
 
     @property
     def serious(self) -> bool:
-        return min(self.excess_new, self.excess_lost) > _TOLERATED
+        new = sum(self.new.values())
+        # In a mostly empty column, a few rows with a rare label are a large share, and may all fall in the release.
+        chance = (self.release_rows / (self.release_rows + self.real_rows)) ** (new * self.release_rows)
+        return min(self.excess_new, self.excess_lost) > _TOLERATED and (chance < _BY_CHANCE**2 or new > 0.8)
 
     def explained_by(self, labels: Mapping[str, str]) -> bool:
         shares: Counter[str] = Counter()

@@ -53,6 +53,7 @@ def code(field: Field, cells: Mapping[Part, Cells] | None = None) -> Coded:
         radius=field.plan.radius,
         steps=_steps(field, labels),
         labels=() if isinstance(labels, np.ndarray) else ["", *labels],
+        mapped_back=field.mapped_back,
         dated=values is not None and field.kind == "date",
     )
     return Coded(column, dict(zip(cells, codes, strict=True)), labels)

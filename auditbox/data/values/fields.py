@@ -48,6 +48,7 @@ class Field:
     """Why it cannot be compared. The first is raised, unless the column is excluded or shown to be made up."""
     finest: Cells | None = None
     """The middles of the release's ranges, if these had to be widened."""
+    mapped_back: bool = False
     renamed: bool = False
     """It was paired with the release's column by its contents."""
     whole: "Field | None" = None

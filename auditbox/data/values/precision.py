@@ -9,6 +9,7 @@ from auditbox.data.model import MISSING, Codes, Floats
 
 _LAST_DIGITS = 1.2e-14
 """The relative error of a number kept to fifteen digits, as spreadsheets and R keep it."""
+_DECIDING = 20_000
 
 
 def shared_numbers(columns: Sequence[Cells]) -> tuple[Floats, list[Codes]]:
@@ -51,7 +52,11 @@ def _common_precision(numbers: list[Floats]) -> Callable[[Floats], Floats]:
     """The rounding that one file has been through, if putting them all through it makes more of their values meet."""
 
     def meetings(rounding: Callable[[Floats], Floats]) -> int:
-        rounded = [np.unique(rounding(part)) for part in numbers]
+        # The largest values lose most to rounding, so in a long column they alone decide.
+        least = max(
+            (np.partition(np.abs(part), -_DECIDING)[-_DECIDING] for part in numbers if len(part) > _DECIDING), default=0
+        )
+        rounded = [np.unique(rounding(part[np.abs(part) >= least])) for part in numbers]
         return sum(map(len, rounded)) - len(np.unique(np.concatenate(rounded)))
 
     limits = [dict(_limits_of(part)) for part in numbers]

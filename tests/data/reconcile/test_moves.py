@@ -48,6 +48,7 @@ def test_converted_copies_meet_their_originals(clinic, name, convert, copied):
 def test_a_copy_in_coarser_units_keeps_the_real_values_too(clinic, convert):
     study = clinic.load(clinic.train.assign(weight=convert(clinic.train.weight)))
     assert clinic.agreeing(study, "weight", 2000) >= 0.97
+    assert [column.name for column in study.tables[0].columns if column.mapped_back] == ["weight"]
     (original,) = study.tables[0].originals.values()
     assert np.array_equal(original.column.values[original.train], clinic.train.weight)
 

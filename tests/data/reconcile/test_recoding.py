@@ -173,3 +173,8 @@ def test_new_labels_are_not_paired_with_real_ones_that_sampling_left_out(bench):
     train, release = jobs(nurse=900, cook=699, spy=1), jobs(nurse=890, cook=690, vet=20)
     loaded = bench.load(train, release)
     assert bench.codes(loaded, "job")[-1] not in bench.codes(loaded, "job", "release")
+
+
+def test_a_rare_label_in_a_mostly_empty_column_is_no_recoding(bench):
+    loaded = bench.load(jobs(nurse=20, cook=18, vet=10), jobs(nurse=8, cook=7, spy=6))
+    assert not loaded.tables[0].unpaired
