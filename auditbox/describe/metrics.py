@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from auditbox.data.model import MISSING, Codes, Column, Floats, Rows
-from auditbox.experiment.space import NEIGHBOURS, Scale, range_shares, release_neighbours, space
+from auditbox.experiment.space import Scale, range_shares, space
 from auditbox.experiment.view import View
 from auditbox.kernels import closest
 from auditbox.kernels.index import Points
@@ -22,6 +22,8 @@ LEAST_QUERIES = 1_000
 """A search in double precision takes this many cells of each side's targets, and fewer in proportion when the release
 has more rows than this, but at least this many rows."""
 
+_CANDIDATES = 4
+"""For the two closest, since rounding to 16 bits can swap rows that are all but equally close."""
 _CHUNK_CELLS = 1 << 23
 _APART = 4.0
 """Where a missing number lies: a whole column's distance from every value."""
@@ -44,11 +46,10 @@ class Searched:
         return points.release[:, self.release_rows] if self.real_rows is None else points.real[:, self.real_rows]
 
     def neighbours(self, scale: Scale, places: Rows) -> Neighbours:
-        if self.real_rows is None:
-            return Neighbours(*(found[places] for found in release_neighbours(self.view, scale)))
+        """A search of its own: those that the attacks share can miss the closest row on this scale."""
         points = space(self.view, scale)
         index = points.index(self.points(scale), self.view.every_column)
-        return nearest(index, points.targets[:, places], NEIGHBOURS)
+        return nearest(index, points.targets[:, places], _CANDIDATES)
 
 
 def exact_rows(view: View) -> int:

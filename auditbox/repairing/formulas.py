@@ -37,7 +37,8 @@ class Formula:
 
 
 def formulas(variables: Sequence[Variable], values: Floats) -> Iterator[list[Formula]]:
-    """Each relation, solved for each of its columns that can be: the most exact and the most natural first."""
+    """Each relation, solved for each of its columns that can be: the one that serves most rows first, and then
+    the most exact and the most natural."""
     numeric = np.array([c for c, v in enumerate(variables) if v.numeric and len(v.tally[0]) > 1], np.intp)
     seen: set[frozenset[int]] = set()
     for logs in (False, True):
@@ -49,6 +50,12 @@ def formulas(variables: Sequence[Variable], values: Floats) -> Iterator[list[For
                 if frozenset(members) not in seen and (solved := _solutions(variables, members, sample[related], logs)):
                     seen.add(frozenset(members))
                     yield solved
+
+
+def out_of_reach(variables: Sequence[Variable], target: int, sources: Sequence[int]) -> float:
+    """The share of the target's values, to one digit, that a formula could not give because a source is missing."""
+    lacking = np.any([np.isnan(variables[source].values) for source in sources], axis=0)
+    return round(float(lacking[~np.isnan(variables[target].values)].mean()), 1)
 
 
 def _complete_parts(usable: Flags) -> Iterator[tuple[Rows, Rows]]:
@@ -103,7 +110,8 @@ def _solutions(variables: Sequence[Variable], members: Rows, sample: Floats, log
         wrong = float(np.mean(errors(formula) > 0.5))
         # A column of a few units is within one of anything that is much like it, so it must be exact.
         holds = wrong < 0.01 or (np.mean(errors(formula) > 1) < 0.01 and sample[place].std() > 20 * unit)
-        ranked.append(((not holds, round(wrong, 2), int((formula.weights < 0).sum()), -terms[place].std()), formula))
+        natural = int((formula.weights < 0).sum()), -terms[place].std()
+        ranked.append(((not holds, out_of_reach(variables, int(target), sources), round(wrong, 2), natural), formula))
     ranked.sort(key=lambda pair: pair[0])
     return [] if ranked[0][0][0] else [formula for _, formula in ranked]
 

@@ -12,9 +12,10 @@ from auditbox.data.model import Flags, Floats
 from auditbox.kernels.runtime import in_threads
 from auditbox.repairing import coarsen
 from auditbox.repairing.dependence import dependence, drawing_order
-from auditbox.repairing.formulas import Formula
+from auditbox.repairing.formulas import Formula, out_of_reach
 from auditbox.repairing.leaves import PREDICTORS, Leaves
 from auditbox.repairing.relations import Lookup, Order, Relations
+from auditbox.repairing.variables import Variable
 
 _RETRIES = 6
 """Of one value that breaks a relation."""
@@ -84,7 +85,9 @@ class Redraw:
     def _grow(self, c: int, size: int) -> Leaves:
         structure, variables = self.structure, self.structure.relations.variables
         telling = sorted(structure.before[c], key=lambda other: -structure.information[c, other])[:PREDICTORS]
-        target = replace(variables[c], values=self.coarse[c].values)
+        target, rule = replace(variables[c], values=self.coarse[c].values), structure.relations.derived.get(c)
+        if rule and not out_of_reach(variables, c, rule.sources):  # all that is left to draw is whether it is there
+            target = Variable(target.values * 0)
         return Leaves(target, [(other, variables[other]) for other in telling], structure.values, size)
 
     def rows(self, given: Floats, random: np.random.Generator) -> tuple[Floats, Flags]:

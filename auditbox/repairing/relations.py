@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from auditbox.data.model import Flags, Floats, Rows
-from auditbox.repairing.formulas import Formula, formulas
+from auditbox.repairing.formulas import Formula, formulas, out_of_reach
 from auditbox.repairing.variables import Variable, spaced
 
 _LEAST_ROWS = 30
@@ -82,8 +82,9 @@ def find_relations(variables: Sequence[Variable], least: int, steps: Sequence[tu
         found.derive([lookup])
     found.orders = list(_orders(variables, values))
     for low, high in (*steps, *_close_pairs(found, values)):
-        target, source, sign = (high, low, 1.0) if found.can_derive(high, [low]) else (low, high, -1.0)
-        if found.can_derive(target, [source]):
+        ways = [way for way in ((high, low, 1.0), (low, high, -1.0)) if found.can_derive(way[0], [way[1]])]
+        if ways:
+            target, source, sign = min(ways, key=lambda way: out_of_reach(variables, way[0], [way[1]]))
             gap, sources = _gap(variables[low], variables[high]), (source, len(found.variables))
             found.variables.append(gap)
             found.derived[target] = Formula(target, sources, np.array([1, sign]), 0, variables[target].precision)
@@ -140,7 +141,8 @@ def _orders(variables: Sequence[Variable], values: Floats) -> Iterator[Order]:
 
 
 def _close_pairs(found: Relations, values: Floats) -> list[tuple[int, int]]:
-    """Pairs in order, and pairs of dates, whose difference varies far less than they do. The closest come first."""
+    """Pairs in order, and pairs of dates, whose difference varies far less than they do. The fullest, and then the
+    closest, come first."""
     dates = [c for c, variable in enumerate(found.variables) if variable.dated]
     pairs = dict.fromkeys((order.low, order.high) for order in found.orders)
     pairs |= dict.fromkeys((a, b) for a in dates for b in dates if a < b and (b, a) not in pairs)
@@ -150,5 +152,5 @@ def _close_pairs(found: Relations, values: Floats) -> list[tuple[int, int]]:
         if both.sum() >= _LEAST_ROWS:
             spread = np.std(sample[high, both] - sample[low, both])
             if 2 * spread < min(sample[low, both].std(), sample[high, both].std()):
-                spreads[low, high] = float(spread)
+                spreads[low, high] = -round(float(both.mean()), 1), float(spread)
     return sorted(spreads, key=spreads.__getitem__)

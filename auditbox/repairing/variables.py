@@ -12,6 +12,8 @@ CLASSES = 32
 """The most that `Variable.classes` gives, with 0 for missing values."""
 
 _QUANTILES = 16
+_CLASS_ROWS = 60
+"""A sparse column gets fewer classes, with about so many rows each. In smaller ones a tree finds only noise."""
 
 
 @dataclass(frozen=True)
@@ -83,8 +85,8 @@ class Variable:
         own = np.sort(np.argsort(-counts, kind="stable")[: CLASSES - 2 - _QUANTILES])
         own = own[counts[own] * 4 * _QUANTILES > counts.sum()] if self.numeric else own
         rest = np.where(np.isin(np.arange(len(counts)), own), 0, counts)
-        below = np.cumsum(rest) - rest
-        starts = np.searchsorted(below, np.arange(_QUANTILES) * rest.sum() / _QUANTILES)
+        below, quantiles = np.cumsum(rest) - rest, np.clip(rest.sum() // _CLASS_ROWS, 4, _QUANTILES)
+        starts = np.searchsorted(below, np.arange(quantiles) * rest.sum() / quantiles)
         starts = np.unique(np.r_[starts, own, own + 1])
         starts = starts[starts < len(distinct)]
         widest = np.argsort(-np.add.reduceat(counts, starts), kind="stable")[: CLASSES - 1]

@@ -90,6 +90,8 @@ def test_the_order_of_the_rows_changes_nothing(hospital):
 
 def test_stays_dealt_out_at_random_lose_their_counts_timing_and_ties():
     train, sample = linked.hospital(1500, 1), linked.hospital(1500, 2)
+    for tables in (train, sample):
+        tables["stays"]["nights"] += tables["stays"].merge(tables["patients"]).age // 3
     ids = np.random.default_rng(0).choice(sample["patients"].patient_id, len(sample["stays"]))
     dealt = sample | {"stays": sample["stays"].assign(patient_id=ids)}
     good, bad = (
@@ -98,7 +100,7 @@ def test_stays_dealt_out_at_random_lose_their_counts_timing_and_ties():
     )
     assert set(good) == {"rows_per_person", "gaps", "span", "across_tables"}
     assert max(map(abs, good.values())) < 0.03
-    assert all(bad[measure] > good[measure] + 0.02 for measure in good)
+    assert min(bad[measure] - good[measure] for measure in good) > 0.02
 
 
 def test_every_column_of_a_wide_table_is_in_equally_many_pairs():

@@ -29,13 +29,13 @@ def test_keys_are_fresh_and_every_link_leads_somewhere(release, repaired):
 
 def test_histories_keep_their_order_their_pace_and_their_ties_to_the_person(release, repaired):
     def figures(tables):
-        stays = tables["stays"].merge(tables["patients"], on="patient_id", suffixes=("", "_usual"))
+        stays = tables["stays"].merge(tables["patients"], on="patient_id")
         people = stays.groupby("patient_id")
         gaps = people.admitted.diff().dt.days.dropna()
         return (
             gaps.min() > 0,
             gaps.median() / 500,
-            (stays.diagnosis == stays.diagnosis_usual).mean(),
+            (stays.diagnosis == people.diagnosis.shift()).mean(),
             people.size().corr(people.age.first()),
         )
 
