@@ -52,6 +52,8 @@ def _release(evidence: Evidence, room: Room) -> Iterator[tuple[str, Cell]]:
     tables = [each for each in intake.tables if "release" in each.rows]
     shape = many(len(tables), "linked table") if tables else many(intake.release.columns, "column")
     size = f" · {many(intake.release.rows, 'row')}, {shape}"
+    if sha256 := evidence.inputs.release.sha256:
+        size += f" · SHA-256 {sha256[:16]}"
     yield "Release", para(Strong(room.typed(release_name(evidence))), size, style=CELL)
     yield "Recipient", room.typed(declared.recipient or UNSTATED)
     yield "Purpose", room.typed(declared.purpose or UNSTATED)

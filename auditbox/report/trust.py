@@ -149,7 +149,7 @@ def earlier_attempts(evidence: Evidence) -> str:
     changed = {"policy": any(a.policy_changed for a in earlier), "plan": any(a.plan_changed for a in earlier)}
     what = listed(f"the {name}" for name, did in changed.items() if did)
     change = f"{capital(what)} changed." if what else "Neither the policy nor the plan changed."
-    return f"The ledger shows {len(earlier):,} earlier on these people: {results}. {change}"
+    return f"The ledger shows {many(len(earlier), 'earlier attempt')} on these people: {results}. {change}"
 
 
 def _attempts(evidence: Evidence) -> Iterator[Flowable]:

@@ -96,7 +96,7 @@ def remedy(kind: str, columns: tuple[str, ...], read: Iterable[ColumnRead]) -> s
 
 def _coarsening(columns: tuple[str, ...], read: dict[str, ColumnRead]) -> str:
     known = (read[name] for name in columns if name in read and read[name].type in _COARSEN)
-    detailed = [c for c in known if (getattr(c, "distinct", None) or _FEWEST_TO_COARSEN) >= _FEWEST_TO_COARSEN]
+    detailed = [c for c in known if c.distinct is None or c.distinct >= _FEWEST_TO_COARSEN]
     by_type: dict[str, list[str]] = {}
     for column in detailed[:_MOST_NAMED]:
         by_type.setdefault(column.type, []).append(column.name)

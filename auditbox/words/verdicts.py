@@ -126,6 +126,8 @@ def rests_on(assessment: Assessment) -> str:
         return " ".join(["The holdout was set aside.", *map(say, failed[:2])])
     instead = _OF_ROUNDS if assessment.regime == "rehearsed" else {}
     sentences = {**_PROVENANCE, **_CARRIERS, **instead}
+    if assessment.circumstances.repair:
+        sentences["lean"] = sentences["lean"].replace("The release leans", "Before its repair the release leaned")
     return " ".join(sentences[ground] for ground in (holdout.provenance, holdout.carried_by) if ground)
 
 

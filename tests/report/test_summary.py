@@ -140,7 +140,7 @@ def test_earlier_attempts_and_a_changed_policy_are_told(sound):
         for verdict, changed in (("exceeds", True), (None, False), ("exceeds", False))
     ]
     report = sound.changed({"attempt": {"number": 4, "earlier": earlier}})
-    sentence = "The ledger shows 3 earlier on these people: 2 exceeded and 1 abandoned. The policy changed."
+    sentence = "The ledger shows 3 earlier attempts on these people: 2 exceeded and 1 abandoned. The policy changed."
     assert f"Attempt 4. {sentence}" in report.pages[1]
     assert "(attempt 4)" in report.paragraph
     assert "1 1 March 2027, 09:00 UTC Exceeds Different Same" in report.annex
