@@ -130,3 +130,10 @@ def test_the_order_of_rows_does_not_count_where_there_is_a_time():
 
 def test_a_table_with_one_row_a_person_has_no_such_view():
     assert people(SOUND, lambda tables: tables["patients"]) is None
+
+
+def test_people_without_rows_in_a_table_do_not_dilute_what_it_gives_away(moved):
+    found = [each for each in membership.assess(moved).measures if each.view.table == "prescriptions"]
+    holders = TRAIN["stays"].merge(TRAIN["prescriptions"]).patient_id.nunique()
+    assert (found[0].standing, found[0].member_people) == ("tripwire", holders)
+    assert found[0].corrected_low > 0.1

@@ -5,15 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditbox.data.model import Floats
+from auditbox.data.model import Codes, Flags, Floats, Rows
+from auditbox.evidence.measurements import ViewName
 from auditbox.experiment.attacks import Score
 from auditbox.experiment.drivers import MOST_DRIVERS, strongest
 from auditbox.experiment.people import Bag, People, alike
-from auditbox.experiment.result import Result
+from auditbox.experiment.result import Result, together
+from auditbox.experiment.setup import Experiment
 from auditbox.findings.membership import attack
 from auditbox.findings.membership.assess import assess_scores
 from auditbox.kernels.tokens import Likeness
 
+_NEARLY_ALL = 0.98
 _CHANCE = 3.0**2
 """A column is a driver when a score of its own parts the two groups by over three standard errors."""
 
@@ -24,12 +27,33 @@ def assess(people: People) -> Result:
         return Result()
     by_bag = {bag: list(bag_scores(people, bag, alike(people, bag))) for bag in people.bags}
     by_row = [score for t in range(len(people.tables)) for score in _row_scores(people, t)]
-    scores = [*(score for own in by_bag.values() for score in own), *by_row]
-    found = assess_scores(experiment, scores)
-    if not found.measures:
-        return found
-    drivers = _drivers(people, by_bag, by_row)
-    return replace(found, measures=tuple(each.model_copy(update={"drivers": drivers}) for each in found.measures))
+    found = [assess_scores(experiment, [*(score for own in by_bag.values() for score in own), *by_row])]
+    if not found[0].measures:
+        return found[0]
+    found += (_among_its_people(people, t, by_bag) for t in range(len(people.tables)))
+    whole, drivers = together(found), _drivers(people, by_bag, by_row)
+    return replace(whole, measures=tuple(each.model_copy(update={"drivers": drivers}) for each in whole.measures))
+
+
+def _among_its_people(people: People, t: int, by_bag: dict[Bag, list[Score]]) -> Result:
+    """One table's histories as a tripwire, where people who have no rows in it would dilute what it gives away."""
+    table = people.tables[t]
+    if not people.histories[t].has_runs or table.view.people >= _NEARLY_ALL * people.real:
+        return Result()
+    places, present = _places(table.person_numbers[table.view.owners[table.view.targets]], people.experiment)
+    if not present.all():
+        return Result()
+    own = (score for bag, scores in by_bag.items() if t in bag.tables for score in scores)
+    scores = [*(Score(score.name, score.values[places]) for score in own), *attack.scores(table.view)]
+    return assess_scores(replace(table, minor=True), scores).seen_in(ViewName(kind="people", table=table.table.name))
+
+
+def _places(wanted: Codes, experiment: Experiment) -> tuple[Rows, Flags]:
+    """Where people are among those whom an experiment attacks, and whether they are there."""
+    numbers = experiment.person_numbers[experiment.attacked]
+    order = np.argsort(numbers)
+    places = order[np.minimum(np.searchsorted(numbers, wanted, sorter=order), len(order) - 1)]
+    return places, numbers[places] == wanted
 
 
 def bag_scores(people: People, bag: Bag, found: Likeness) -> Iterator[Score]:
@@ -63,11 +87,9 @@ def _row_scores(people: People, t: int) -> Iterator[Score]:
     # Where only some people's rows were attacked, having scores at all could go with being a member.
     if len(table.attacked) < table.view.people:
         return
-    numbers, wanted = table.person_numbers[table.attacked], experiment.person_numbers[experiment.attacked]
-    order = np.argsort(numbers)
-    places = order[np.minimum(np.searchsorted(numbers, wanted, sorter=order), len(order) - 1)]
+    places, present = _places(experiment.person_numbers[experiment.attacked], table)
     rows = np.bincount(table.view.owners[table.view.targets])
-    weights = np.where(numbers[places] == wanted, np.sqrt(rows[places]), 0).astype(np.float32)
+    weights = np.where(present, np.sqrt(rows[places]), 0).astype(np.float32)
     for score in attack.scores(table.view):
         values = table.per_person(score.values) - np.mean(score.values, dtype=np.float64)
         name = f"{table.table.name}.{score.name}" if table.table.name and not score.columns else score.name
