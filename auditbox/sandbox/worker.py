@@ -22,7 +22,9 @@ def work(scratch: Scratch) -> None:
     try:
         channel.send("result", _do(channel.receive()[1], channel, scratch))
     except InputError as error:
-        channel.send("refused", str(error))
+        # A reader that failed for lack of memory takes the file for damaged.
+        starved = error.__context__ is not None and memory.ran_out(error.__context__)
+        channel.send("out of memory" if starved else "refused", None if starved else str(error))
     except BaseException as error:
         if memory.ran_out(error):
             error.__traceback__ = None  # frees the job's arrays

@@ -141,6 +141,7 @@ def test_the_next_run_clears_up_after_a_power_cut_but_spares_a_running_job(busy,
         "import mmap; mmap.mmap(-1, 2**50)",
         "raise ImportError('libllvmlite.so: failed to map segment from shared object')",
         "raise ValueError('marker') from MemoryError()",
+        "from auditbox import InputError\ntry: bytearray(2**50)\nexcept Exception: raise InputError from None",
     ],
 )
 def test_too_little_memory_is_reported_as_that(confined, failure):

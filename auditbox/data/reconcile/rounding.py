@@ -44,7 +44,8 @@ def roundings(fine: Cells, coarse: Cells, dated: bool, already: float) -> Iterat
 def fitting(fine: Cells, coarse: Cells, candidates: Iterable[Found]) -> list[Found]:
     """Those that give the finer values the other's distribution, best first. Each must keep the values' order."""
     ours, theirs = Spread.of(fine), Spread.of(coarse)
-    fits = [(misfit(Spread(found[1](ours.values), ours.below), theirs), found) for found in candidates]
+    changing = ((values, found) for found in candidates if ((values := found[1](ours.values)) != ours.values).any())
+    fits = [(misfit(Spread(values, ours.below), theirs), found) for values, found in changing]
     return [found for gap, found in sorted(fits, key=lambda fit: fit[0]) if gap <= MISFIT + chance_misfit(ours, theirs)]
 
 
@@ -63,7 +64,7 @@ def lost_digits(fine: list[Cells], coarse: Cells, dated: bool) -> list[Rounding]
         return []  # the limit of a float, which the shared dictionary allows for
     low, high = Spread.of(fine[0]).quantiles(np.array([0.05, 0.95]))
     real = np.concatenate([cells.numbers for cells in fine])
-    if step > (high - low) / 50 or np.mean(np.abs(real / step - np.round(real / step)) < 1e-6) > _ALREADY:
+    if step > (high - low) / 50 or np.mean(np.abs(real / step - np.round(real / step)) < 0.01) > _ALREADY:
         return []
 
     def rounded(whole: Rounding, values: Floats) -> Floats:

@@ -65,6 +65,15 @@ def test_a_few_moved_birth_dates_are_found_by_the_postcodes_beside_them(clinic):
     assert clinic.agreeing(clinic.load(release.assign(born=release.born + pd.Timedelta(days=9))), "born", 40) == 1
 
 
+def test_dates_that_are_months_in_every_file_are_left_as_they_are(clinic):
+    for rows in (clinic.train, clinic.holdout, clinic.others):
+        rows["born"] = (
+            rows.born.to_numpy().astype("datetime64[M]") + rows.income.to_numpy().astype(int) // 100
+        ).astype("M8[s]")
+    clinic.train = clinic.train[:100]
+    assert "born" not in clinic.notes(clinic.load(clinic.others[:100]))
+
+
 @pytest.mark.parametrize("seed", range(3, 8))
 def test_other_people_are_left_as_they_are(clinic, seed):
     assert not clinic.notes(clinic.load(clinic.sample(seed)))

@@ -183,7 +183,7 @@ def test_a_few_words_among_numbers_keep_values_of_their_own(bench):
 
 
 def test_values_too_large_to_compute_with_stay_distinct_and_finite(bench):
-    values = bench.values(bench.load(pd.DataFrame(column(*range(20), 1e308, -1e308, np.inf))), "x")
+    values = bench.values(bench.load(pd.DataFrame(column(*range(20), *range(20), 1e308, -1e308, np.inf))), "x")
     assert len(set(values)) == 23
     assert max(values) < 22
 
