@@ -54,7 +54,8 @@ class Result:
                 for name, columns in lists.items()
                 if columns
             }
-            return each.model_copy(update={"view": view, **own})
+            seen = view.model_copy(update={"table": each.view.table}) if each.view.table else view
+            return each.model_copy(update={"view": seen, **own})
 
         return replace(
             self,

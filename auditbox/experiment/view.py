@@ -1,6 +1,7 @@
 """What an attacker has: real people, with no sign of who is a member, and the release."""
 
 import functools
+import inspect
 import threading
 import zlib
 from collections.abc import Callable, Hashable, Iterable
@@ -91,6 +92,11 @@ def shared(compute: F) -> F:
         return result[0]
 
     return cast(F, once)
+
+
+def lend(view: View, compute: Callable[..., Any], *arguments: Hashable, result: object) -> None:
+    """Give a view the result of a `shared` function that is known already from another view."""
+    view.results[inspect.unwrap(compute), arguments] = threading.Lock(), [result]
 
 
 @shared

@@ -59,8 +59,7 @@ class Summary:
     within_limits: float
     coverage: dict[str, float]
     """For each judged measure, over all its columns and splits."""
-    column_coverage: float
-    """The lowest of any one column."""
+    overall: float
     bias: float
     """The largest mean of members minus control, of any one measure and column."""
 
@@ -77,6 +76,6 @@ def summarise(draws: Iterable[Draw]) -> Summary:
         contradicted=fmean(draw["contradicted"] for draw in draws),
         within_limits=fmean(draw["verdict"] == "within_limits" for draw in draws),
         coverage={name: fmean(covers) for name, covers in sorted(by_name.items())},
-        column_coverage=min(fmean(m["covers"] for m in own) for own in by_column.values()),
+        overall=fmean(covers for some in by_name.values() for covers in some),
         bias=max((fmean(m["gap"] for m in own) for own in by_column.values()), key=abs),
     )
