@@ -29,8 +29,9 @@ MOMENT_COLUMNS = 40
 FEWEST_PEOPLE = 20
 """On each side. With fewer, the normal curve is no guide to the tail."""
 
-_SHARES = np.array([0.4, 0.15, 0.15, 0.15, 0.15])
-"""How the false alarms are shared between the sum of the four scores and each alone (weighted Bonferroni)."""
+_SHARES = np.array([0.4, 0.1, 0.3, 0.1, 0.1])
+"""How the false alarms are shared between the sum of the four scores and each alone (weighted Bonferroni).
+One-way tables get most, because simple generators fit nothing else closely."""
 _FREEDOM = 4
 """Of the Student distribution that residuals are taken to follow: a few cells are misfitted far more than the rest."""
 
@@ -48,6 +49,7 @@ def lean(experiments: Sequence[Experiment]) -> Lean:
     member, scores = member[present], scores[:, present]
     if min(member.sum(), (~member).sum()) < FEWEST_PEOPLE:
         return Lean(z=0, p_value=1)
+    scores /= np.maximum(scores.std(axis=1, keepdims=True), 1e-9)
     z = np.array([_contrast(one, member) for one in (scores.sum(axis=0), *scores)])
     log_p = min(0.0, float((log_ndtr(-z) - np.log(_SHARES)).min()))
     return Lean(z=max(0.0, -float(ndtri_exp(log_p))), p_value=np.exp(log_p))
