@@ -48,14 +48,7 @@ def test_a_generator_that_copies_a_few_people_exceeds_whatever_is_delivered():
         (lambda: with_copies(patients(800, 1), REAL, 0.05, 0, noise=0.1), "rehearsal.closer"),
         (lambda: patients(800, 1).assign(**REAL[["age", "systolic_bp", "stay_days", "district"]]), "rehearsal.closer"),
         (lambda: patients(1600, 1), "rehearsal.larger"),
-        (
-            lambda: patients(800, 1).pipe(
-                lambda t: t.assign(
-                    age=t.age[::-1].to_numpy(), height_cm=350 - t.height_cm, weight_kg=t.weight_kg + t.age
-                )
-            ),
-            "rehearsal.farther",
-        ),
+        (lambda: patients(800, 1).assign(district="East", diagnosis="Cancer", smoker=True), "rehearsal.farther"),
     ],
     ids=["blurred copies", "a block passed through", "twice the rows", "another kind"],
 )
