@@ -1,4 +1,4 @@
-"""Time auditbox beside Anonymeter and SDMetrics on the same two cores, and print a Markdown table. Needs Linux.
+"""Time auditbox beside its last release, Anonymeter and SDMetrics on the same two cores. Needs Linux.
 
     .venv/bin/python benchmarks/speed [--corpus FOLDER] [ROW ...]
 

@@ -26,7 +26,7 @@ class Shape(NamedTuple):
 SHAPES = {
     "mixed": Shape(6, 9),
     "narrow": Shape(1, 3),
-    "wide": Shape(60, 90),
+    "wide": Shape(48, 72),
     "all-categories": Shape(0, 15),
     "all-numbers": Shape(15, 0),
     "many-missing": Shape(6, 9, missing=0.4),

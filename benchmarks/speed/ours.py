@@ -1,9 +1,9 @@
-"""Time auditbox from Python: `ours.py measure|progress|load|read_csv TRAIN HOLDOUT RELEASE [ONLY...]`. Prints JSON."""
+"""Time auditbox from Python: `ours.py WORK TRAIN HOLDOUT RELEASE [ONLY...]`. Prints JSON."""
 
 import json
 import sys
 import time
-from itertools import pairwise
+from itertools import count, pairwise
 from pathlib import Path
 
 
@@ -21,6 +21,56 @@ def measure(files, only):
     started = time.perf_counter()
     measured = run(*frames).measurements
     return {"seconds": time.perf_counter() - started, "targets": measured.member_targets + measured.holdout_targets}
+
+
+def _after_a_small_run(work, files):
+    import pandas as pd
+
+    import auditbox
+    from auditbox.warm_up import warm_up
+
+    def read(path):
+        return {each.stem: pd.read_csv(each) for each in path.iterdir()} if path.is_dir() else pd.read_csv(path)
+
+    warm_up()
+    tables = dict(zip(("train", "holdout", "synthetic"), map(read, map(Path, files)), strict=True))
+    started = time.perf_counter()
+    work(auditbox, tables)
+    return {"seconds": time.perf_counter() - started}
+
+
+def linked(files, _):
+    return _after_a_small_run(lambda auditbox, tables: auditbox.measure(**tables, person="patient_id"), files)
+
+
+def repair(files, _):
+    return _after_a_small_run(lambda auditbox, tables: auditbox.repair(**tables, holdout_statement="Random."), files)
+
+
+def rehearse(files, rounds):
+    """Other real rows stand in for the generator, and take no time."""
+
+    def work(auditbox, tables):
+        seeds = count()
+
+        def generate(train):
+            return tables["holdout"].sample(len(train), random_state=next(seeds))
+
+        auditbox.rehearse(real=tables["train"], generate=generate, synthetic=tables["synthetic"], rounds=int(rounds[0]))
+
+    return _after_a_small_run(work, files)
+
+
+def usefulness(files, _):
+    from auditbox.data import load
+    from auditbox.describe.usefulness import usefulness
+    from auditbox.evidence.plan import Plan
+
+    study = load(train=files[0], holdout=files[1], synthetic=files[2], plan=Plan())
+    usefulness(study, Plan(), 0)
+    started = time.perf_counter()
+    usefulness(study, Plan(), 0)
+    return {"seconds": time.perf_counter() - started}
 
 
 def progress(files, _):
@@ -71,5 +121,7 @@ def read_csv(files, _):
 
 
 if __name__ == "__main__":
-    work = {each.__name__: each for each in (measure, progress, load, read_csv)}[sys.argv[1]]
+    work = {each.__name__: each for each in (measure, linked, repair, rehearse, usefulness, progress, load, read_csv)}[
+        sys.argv[1]
+    ]
     print(json.dumps(work(sys.argv[2:5], tuple(sys.argv[5:]))))

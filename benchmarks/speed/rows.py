@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from bench import measurements
+from peers import RELEASED
 
 ADULT = (16_000, 8_000, 16_000)
 SHAPES = ("narrow", "wide", "all-categories", "all-numbers", "many-missing")
@@ -37,9 +38,20 @@ def anonymeter(bench, files, attacks):
 
 def audit(bench):
     files = bench.adult(*ADULT)
-    ours = bench.audit(files)
+    names = ("income", "occupation") if bench.corpus else ("column_6", "column_7")
+    secrets = [part for name in names for part in ("--sensitive", name)]
+    ours, work = bench.audit(files, *secrets), "Whole signed audit, two secrets"
     for name, peer in anonymeter(bench, files, 500):
-        yield faster("Whole signed audit", ours, name, peer, 5)
+        yield faster(work, ours, name, peer, 12 if "default" in name else 1)
+    yield faster(work, ours, RELEASED, bench.released.audit(files, *secrets), 1)
+
+
+def large(bench):
+    for work, files in (
+        ("120 columns, 14,000 members", bench.made_up("wide", 14_000, 7000, 14_000)),
+        ("150,000 real rows", bench.made_up("flights", 150_000, 36_000, 150_000)),
+    ):
+        yield faster(work, bench.audit(files, once=True), RELEASED, bench.released.audit(files, once=True), 2)
 
 
 def risks(bench):
@@ -64,24 +76,35 @@ def reading(bench):
 
 
 def million(bench):
-    tenth = bench.audit(bench.made_up("mixed", 100_000, 25_000, 100_000), once=True)
-    whole = bench.audit(bench.made_up("mixed", 1_000_000, 250_000, 1_000_000), once=True)
-    ratio = whole["seconds"] / tenth["seconds"]
-    yield Line(
-        f"{bench.scaled(1_000_000):,} training and release rows",
-        cost(whole),
-        f"A tenth of that: {cost(tenth)}",
-        f"{ratio:.1f} times the time",
-        "at most 11, under 4 GB",
-        ratio <= 11 and whole["peak"] < 4 * GB,
-    )
+    files = bench.made_up("mixed", 1_000_000, 250_000, 1_000_000)
+    ours, work = bench.audit(files, once=True), f"{bench.scaled(1_000_000):,} training and release rows"
+    line = faster(work, ours, RELEASED, bench.released.audit(files, once=True), 2)
+    yield line._replace(target="2, under 2.5 GB", met=line.met and ours["peak"] < 2.5 * GB)
+    stall = bench.python("progress", files, once=True)["longest_stall"]
+    yield Line("Its progress bar", f"still for at most {stall:.1f} s", target="5 s", met=stall <= 5)
 
 
-def columns(bench):
-    usual, wide = (bench.audit(bench.made_up(shape, 20_000, 10_000, 20_000), once=True) for shape in ("mixed", "wide"))
-    ratio = wide["seconds"] / usual["seconds"]
-    work = f"{bench.scaled(20_000):,} rows of 150 columns"
-    yield Line(work, cost(wide), f"15 columns: {cost(usual)}", f"{ratio:.1f} times the time", "at most 15", ratio <= 15)
+def features(bench):
+    for people in (1000, 20_000):
+        files = bench.made_up("linked", people, people, people)
+        signed, unsealed = (
+            bench.audit(files, "--person", "patient_id", once=True),
+            bench.python("linked", files, once=True),
+        )
+        yield Line(
+            f"Linked tables, {bench.scaled(people):,} patients a side", cost(signed), f"In Python: {cost(unsealed)}"
+        )
+    for people, rounds in ((800, 20), (10_000, 6)):
+        run = bench.python("rehearse", bench.made_up("flights", people, 100_000, people), str(rounds), once=True)
+        yield Line(f"Rehearsal, {rounds} rounds of {bench.scaled(people):,} people", "", f"In Python: {cost(run)}")
+    for people in (4000, 25_000):
+        files = bench.made_up("cart", people, people, people)
+        signed, unsealed = bench.audit(files, command="repair", once=True), bench.python("repair", files, once=True)
+        yield Line(f"Repair, {bench.scaled(people):,} members", cost(signed), f"In Python: {cost(unsealed)}")
+        alone, whole = (bench.python(how, files, once=True) for how in ("usefulness", "measure"))
+        share = alone["seconds"] / whole["seconds"]
+        work = f"Usefulness, {bench.scaled(people):,} members"
+        yield Line(work, cost(alone), f"The audit: {cost(whole)}", f"{share:.1%} of it", "under 10%", share < 0.1)
 
 
 def ten_million(bench):
@@ -109,10 +132,16 @@ def first_run(bench):
 
 def shapes(bench):
     for shape in ("mixed", *SHAPES):
-        for rows in ((1000, 500, 1000), ADULT):
+        for rows in ((1000, 500, 1000), ADULT)[: 1 if shape == "wide" else 2]:
             files = bench.made_up(shape, *rows)
-            signed, unsealed = bench.audit(files, once=True), bench.python("measure", files, once=True)
-            yield Line(f"Made-up {shape}, {bench.scaled(rows[0]):,} rows", cost(signed), f"In Python: {cost(unsealed)}")
+            work = f"Made-up {shape}, {bench.scaled(rows[0]):,} rows"
+            both = (bench, bench.released)
+            signed, unsealed = (
+                [b.audit(files, once=rows == ADULT) for b in both],
+                [b.python("measure", files, once=rows == ADULT) for b in both],
+            )
+            for how, (ours, before) in (("`run`", signed), ("Python", unsealed)):
+                yield faster(f"{work}, {how}", ours, RELEASED, before, 1)
 
 
 def threads(bench):
@@ -126,5 +155,18 @@ def threads(bench):
 
 ROWS = {
     row.__name__.replace("_", "-"): row
-    for row in (audit, risks, distances, start_up, first_run, threads, shapes, columns, reading, million, ten_million)
+    for row in (
+        audit,
+        large,
+        million,
+        shapes,
+        features,
+        risks,
+        distances,
+        start_up,
+        first_run,
+        threads,
+        reading,
+        ten_million,
+    )
 }
