@@ -43,7 +43,8 @@ def next_steps(assessment: Assessment) -> tuple[str, ...]:
     # What settles the hardest finding settles the others.
     hardest = sorted(unsure, key=lambda f: (f.holdout_needed is None, f.holdout_needed, f.risk_under or 0))[-1:]
     steps = [each.settle for each in findings if each not in unsure or each in hardest]
-    steps += [notice.settle for notice in assessment.notices if notice.blocks]
+    rehearse = phrase("settle.too_few_people") in steps  # then there will be no holdout to mend
+    steps += [n.settle for n in assessment.notices if n.blocks and not (rehearse and n.topic == "holdout")]
     return tuple(dict.fromkeys(filter(None, steps)))
 
 

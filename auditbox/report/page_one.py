@@ -129,8 +129,8 @@ def _key(evidence: Evidence) -> Iterator[Flowable]:
     )
     sensitive = " Being in this data is itself sensitive." * evidence.declared.membership_is_sensitive
     yield para(
-        f"Members are the people whom the generator was trained on. Figures count success beyond {beyond}. The truth "
-        f"likely lies within each range.{sensitive}",
+        f"Members are the people whom the generator was trained on. Figures count success beyond {beyond}. Ranges and "
+        f"“up to” allow for chance.{sensitive}",
         style=CAPTION,
     )
 
@@ -140,5 +140,5 @@ def _standing(evidence: Evidence, room: Room) -> Iterator[tuple[str, str]]:
     yield "Usefulness", room.said(brief.usefulness(evidence) or "")
     yield "Repaired", room.said(brief.repaired(evidence) or "")
     yield "Rehearsed", room.said(brief.rehearsed(evidence) or "")
-    yield "Holdout", room.said(f"{capital(holdout.provenance)}. {holdout.rests_on}")
+    yield "Holdout", room.said(f"{capital(holdout.provenance)}. {holdout.rests_on}".removeprefix("None. "))
     yield "Not tested", " ".join(map(room.said, brief.not_tested(evidence)))

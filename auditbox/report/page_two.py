@@ -79,20 +79,21 @@ def _strongest(evidence: Evidence, name: FindingName, *, quasi: bool) -> Cell:
     """Where every attacked column is a quasi-identifier, the two attackers are one."""
     finding, columns = evidence.findings[name], evidence.measurements.intake.columns
     only_quasi = all(column.role == "quasi-identifier" for column in columns if column.status == "attacked")
+    deciding = (*finding.exceeded, *finding.unsettled)
     measures = [
         measure
         for measure in evidence.measurements.measures
         if (measure.finding, measure.group) == (name, "everyone")
         and measure.quantity in ("risk", "advantage")
-        and (measure.standing == "judged" or (quasi and not only_quasi) or measure in finding.exceeded)
-        and (measure in finding.exceeded or _is_claimed(measure, finding))
+        and (measure.standing == "judged" or (quasi and not only_quasi) or measure in deciding)
+        and (measure in deciding or _is_claimed(measure, finding))
         and (only_quasi or not quasi or _from_quasi_identifiers(measure))
     ]
     if not measures or finding.limit is None:
         return para("not measured", style=NOTE)
     # As on page one: the surest leak, or else the judged measure that leaves most doubt.
     surest = max(measures, key=lambda measure: measure.value.low)
-    judged = [measure for measure in measures if measure.standing == "judged" and surest not in finding.exceeded]
+    judged = [measure for measure in measures if measure.standing == "judged" and surest not in deciding]
     estimate, low, high = per(100, max(judged, key=lambda m: m.value.high, default=surest).value, finding.limit)
     return para(Strong(estimate), f" ({low}–{high})", style=PLAIN)
 
@@ -160,4 +161,4 @@ def _figure(evidence: Evidence, room: Room) -> Iterator[str]:
     shown = {name: brief.as_people(f) for name, f in in_order(evidence) if f.label == label and room.asides}
     heights = {name: s.drawn[0].high / (s.drawn[1] or 1e-3) for name, s in shown.items() if s and s.drawn}
     if heights and (highest := shown[name := max(heights, key=heights.__getitem__)]):
-        yield f"The highest {label} was for {title(name).lower()}: {highest.amount} ({highest.bounds})."
+        yield f"The highest figure ({label}) was for {title(name).lower()}: {highest.amount} ({highest.bounds})."

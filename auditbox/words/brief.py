@@ -51,8 +51,11 @@ def whom(measure: Measure) -> str:
 def _share(risk: Interval, limit: float, of: str) -> AsPeople:
     base = 1000 if 0 < limit < 0.01 else 100
     estimate, low, high = per(base, risk, limit)
-    amount = "under 1" if estimate == "0" else f"about {estimate}"
-    return AsPeople(f"{amount} in {base:,} {of}", f"range {low}–{high}, limit {limit * base:g}", (risk, limit))
+    # An estimate that cannot be told from zero would reassure more than was shown, so its upper end leads.
+    amount, rest = (
+        (f"up to {high}", f"estimate {estimate}") if low == "0" else (f"about {estimate}", f"range {low}–{high}")
+    )
+    return AsPeople(f"{amount} in {base:,} {of}", f"{rest}, limit {limit * base:g}", (risk, limit))
 
 
 def _counted(finding: Finding, count: Count) -> AsPeople:
@@ -71,7 +74,7 @@ def _counted(finding: Finding, count: Count) -> AsPeople:
 def why(assessment: Assessment) -> Iterator[str]:
     """What lies behind the verdict."""
     if assessment.verdict == "within_limits":
-        yield "Even the top of each range is within its limit, and the same attacks caught leaks planted to test them."
+        yield "Even allowing for chance, each risk is within its limit, and the attacks caught leaks planted to test them."
     for cause in assessment.causes:
         yield cause.text
         if len(cause.explains) > 1:
@@ -89,10 +92,12 @@ def why(assessment: Assessment) -> Iterator[str]:
 
 def _unsettled(assessment: Assessment) -> Iterator[str]:
     unsettled = {name: f for name, f in assessment.findings.items() if f.outcome in ("inconclusive", "not_tested")}
-    bounds = {name: f.risk_under for name, f in unsettled.items() if f.risk_under is not None and f.risk_under < 0.99}
+    bounds = {
+        name: f.risk_under for name, f in unsettled.items() if f.risk_under and (f.limit or 0) < f.risk_under < 0.99
+    }
     if bounds:
         under = [f"{rounded_up(bound)} for {title(name).lower()}" for name, bound in bounds.items()]
-        yield f"Some ranges cross their limit. On a scale of 0 to 1, the risk is under {listed(under, None)}."
+        yield f"Chance leaves too much doubt. On a scale of 0 to 1, the risk is under {listed(under, None)}."
     others = {name: finding.reason for name, finding in unsettled.items() if name not in bounds}
     for reason in dict.fromkeys(others.values()):
         yield f"{titles(name for name in others if others[name] == reason).capitalize()}: {reason}"

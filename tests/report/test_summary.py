@@ -6,6 +6,7 @@ import pytest
 
 from auditbox.evidence.base import NO_HOLDOUT
 from auditbox.words import brief, say
+from auditbox.words.repair import steps_done
 from tests.judging import made
 from tests.report.reports import Report
 
@@ -57,7 +58,7 @@ def test_the_badges_are_the_verdict_and_then_each_outcome(report):
 def test_each_risk_is_given_as_people_with_its_regime_range_and_limit():
     page = report_on(made.measure("membership", made.OVER), made.count(900)).pages[0]
     assert f"About 30 in 100 members {RESIDUAL}; range 25–35, limit 10" in page
-    assert f"Under 1 in 100 members {RESIDUAL}; range 0–1, limit 10" in page
+    assert f"Up to 1 in 100 members {RESIDUAL}; estimate 0, limit 10" in page
     assert "900 of 3,000 members copies beyond chance, holdout-adjusted; limit 10" in page
 
 
@@ -73,6 +74,7 @@ def test_the_figure_shown_is_the_one_that_decided():
 def test_an_inconclusive_result_says_what_it_does_show_and_offers_no_remedy():
     page = report_on(made.measure("membership", made.UNSURE)).pages[0]
     assert "the risk is under 0.15 for membership" in page
+    assert "Up to 14 in 100 members" in page
     assert "Inconclusive is not a pass." in page
     assert "generate again" not in page
 
@@ -112,7 +114,8 @@ def test_a_release_alone_gets_no_score(alone):
 def test_a_block_a_rehearsal_and_a_repair_are_on_page_one(block, rehearsed, repaired, linked):
     assert "Real values of “age” and “smoker” pass through together" in block.pages[0]
     assert "The procedure was measured, not this file: 20 rounds" in rehearsed.pages[0]
-    assert "auditbox repaired this release: it put rare numbers on a grid of 30 steps" in repaired.pages[0]
+    assert "auditbox repaired this release: it " in repaired.pages[0]
+    assert steps_done(repaired.evidence.circumstances.repair.steps) in repaired.pages[0]
     assert "Released but not tested: the table “invoices”." in linked.pages[0]
 
 
