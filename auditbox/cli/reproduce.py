@@ -29,7 +29,7 @@ def reproduce(
     """Measure a bundle's files again, and compare.
 
     It needs the workspace that made the bundle, which kept the plan, but no passphrase, and is not a new attempt. Exits
-    with 0 when the files and every number match, and with 12 when they do not.
+    with 0 when the files and every outcome match, and every number but for rounding; and with 12 when they do not.
 
     \b
     Example:
@@ -45,14 +45,19 @@ def reproduce(
     workspace, files = Workspace(folder), options.files(synthetic, train, holdout, also_released, rehearsal)
     verified = verify(lambda: read_files(bundle), workspace.trust()).required(apart_from="approvals")
     with progress() as report:
-        differences = reproducing.reproduce(workspace, verified, files, report)
-    if not differences:
-        headline("REPRODUCED", "The files match the bundle's commitments, and measuring again gave the same numbers.")
-        return
-    headline("NOT REPRODUCED", "The files match the bundle's commitments, but measuring again gave other numbers:")
+        again = reproducing.reproduce(workspace, verified, files, report)
+    word, how = "REPRODUCED", "and measuring again gave the same numbers."
+    if again.beyond_rounding:
+        word, how = "NOT REPRODUCED", "but measuring again gave other numbers:"
+    elif again.differences:
+        how = "and measuring again gave the same outcomes. These figures differ by rounding:"
+    headline(word, f"The files match the bundle's commitments, {how}")
+    differences = again.beyond_rounding or again.differences
     say(*(f"  {difference}" for difference in differences[:_MOST_SHOWN]))
     if differences[_MOST_SHOWN:]:
         say(f"  and {len(differences) - _MOST_SHOWN:,} more")
+    if not again.beyond_rounding:
+        return
     then, now = verified.document.engine.libraries, sealing.engine().libraries
     if others := [f"{name} {version}" for name, version in then.items() if now.get(name) != version]:
         say(f"The bundle was made with {', '.join(others)}, which this installation does not have.")

@@ -1,5 +1,6 @@
 """Measuring a bundle's files again."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from auditbox.errors import InputError, NotVerified
@@ -13,9 +14,21 @@ from auditbox.seal.workspace import Workspace
 from auditbox.workflow import attempts
 from auditbox.workflow.files import Files, by_name
 
+_SWAPS = 2
+"""Another processor or library rounds a sum differently, and so may swap the ranks of about this many people."""
+_ROUNDING = 0.001, 0.005
+"""The least and the most that a figure may differ by for that reason."""
 
-def reproduce(workspace: Workspace, bundle: Bundle, files: Files, progress: Progress) -> list[str]:
-    """Check the files against a verified bundle's commitments and measure again. Gives what came out differently."""
+
+@dataclass(frozen=True)
+class Reproduction:
+    beyond_rounding: list[str]
+    """Each with the bundle's value and the new one."""
+    differences: list[str]
+
+
+def reproduce(workspace: Workspace, bundle: Bundle, files: Files, progress: Progress) -> Reproduction:
+    """Check the files against a verified bundle's commitments, and measure again."""
     evidence = bundle.evidence()
     if not workspace.ledger().extends(bundle.ledger):
         raise NotVerified("This workspace's ledger does not hold the bundle's: it was made in another, or cut back.")
@@ -30,14 +43,21 @@ def reproduce(workspace: Workspace, bundle: Bundle, files: Files, progress: Prog
                 raise NotVerified(f"{files.given()[name].name} is not the {name} file that the bundle commits to.")
         measurements = read.job.finish(Measurements).result
     again = judge(measurements, plan.declaration(), evidence.circumstances, parse_policy(bundle.files[POLICY], POLICY))
-    return list(rulesets.differences(_comparable(evidence), _comparable(again)))
+    sealed, measured = _comparable(evidence), _comparable(again)
+    people = min(filter(None, (measurements.member_targets, measurements.holdout_targets)), default=1)
+    tolerance = min(max(_SWAPS / people, _ROUNDING[0]), _ROUNDING[1])
+    return Reproduction(
+        list(rulesets.differences(sealed, measured, tolerance=tolerance)), list(rulesets.differences(sealed, measured))
+    )
 
 
 def _comparable(assessment: Assessment) -> dict[str, Any]:
     """How a file was read may differ, since the same content may come in another format."""
-    return assessment.model_dump(
-        mode="json", include=set(Assessment.model_fields), exclude={"measurements": {"intake"}}
-    )
+    return {
+        "verdict": assessment.verdict,
+        "findings": {name: {"outcome": finding.outcome} for name, finding in assessment.findings},
+        "measurements": assessment.measurements.model_dump(mode="json", exclude={"intake"}),
+    }
 
 
 def _committed(inputs: Inputs) -> dict[str, Commitment]:

@@ -98,6 +98,15 @@ def test_reproduce_catches_measurements_that_were_made_up(marked, tmp_path):
     assert (result.exit_code, "expected measurements.membership.roc to be" in result.stdout) == (12, True)
 
 
+def test_reproduce_allows_for_one_person_changing_rank_and_shows_both_values(marked, tmp_path):
+    other = shutil.copytree(marked.bundle, tmp_path / "other")
+    roc = evidence_of(other)["measurements"]["membership"]["roc"]
+    roc[-2][1] = 0.9966667
+    forge(other, marked.key, edited(other, {"measurements.membership.roc": roc}))
+    result = marked("reproduce", other, *marked.files)
+    assert (result.exit_code, "to be 0.9966667, got 1.0" in result.stdout) == (0, True), result.output
+
+
 def test_without_a_holdout_nothing_looks_like_a_pass(office, data, tmp_path):
     result = office("run", *files(data)[:4], "--out", tmp_path / "bundle")
     assert result.exit_code == 11
