@@ -52,9 +52,9 @@ def _share(risk: Interval, limit: float, of: str) -> AsPeople:
     base = 1000 if 0 < limit < 0.01 else 100
     estimate, low, high = per(base, risk, limit)
     # An estimate that cannot be told from zero would reassure more than was shown, so its upper end leads.
-    amount, rest = (
-        (f"up to {high}", f"estimate {estimate}") if low == "0" else (f"about {estimate}", f"range {low}–{high}")
-    )
+    amount, rest = f"about {estimate}", f"range {low}–{high}"
+    if low == "0":
+        amount, rest = f"up to {high}", f"estimate {estimate}"
     return AsPeople(f"{amount} in {base:,} {of}", f"{rest}, limit {limit * base:g}", (risk, limit))
 
 
