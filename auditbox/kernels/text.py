@@ -1,7 +1,7 @@
 """Cutting many texts into tokens at once. A token is a run of letters or a run of digits; all else separates them."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,19 +52,17 @@ def tokens(texts: Sequence[str]) -> Tokens:
     return found
 
 
-def span_keys(text: Bytes, starts: NDArray[Any], ends: NDArray[Any]) -> Keys:
+def span_keys(text: Bytes, starts: Places, ends: Places) -> Keys:
     """A hash of each span of the text, never 0."""
     keys = np.empty(len(starts), np.uint64)
-    _span_keys(text, starts.astype(np.int64), ends.astype(np.int64), keys)
+    _span_keys(text, np.ascontiguousarray(starts), np.ascontiguousarray(ends), keys)
     return keys
 
 
-def span_numbers(
-    text: Bytes, starts: NDArray[Any], ends: NDArray[Any]
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+def span_numbers(text: Bytes, starts: Places, ends: Places) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """The number that each span of digits spells: its last `DIGITS` digits, and all of it as a float."""
     found = np.empty(len(starts), np.int64), np.empty(len(starts))
-    _span_numbers(text, starts.astype(np.int64), ends.astype(np.int64), *found)
+    _span_numbers(text, np.ascontiguousarray(starts), np.ascontiguousarray(ends), *found)
     return found
 
 

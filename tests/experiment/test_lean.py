@@ -15,7 +15,9 @@ TRAIN, HOLDOUT, OTHERS = (patients(1500, seed) for seed in (1, 2, 3))
 
 
 def experiment(release, train=TRAIN, holdout=HOLDOUT, person=None):
-    return set_up(load(synthetic=release, train=train, holdout=holdout, plan=load_plan(None, person=person)).tables[0], 1)
+    return set_up(
+        load(synthetic=release, train=train, holdout=holdout, plan=load_plan(None, person=person)).tables[0], 1
+    )
 
 
 def test_a_copula_of_the_members_leans_and_one_of_everyone_does_not():

@@ -173,8 +173,5 @@ def _joined(two: tuple[_Held, _Held], files: list[list[Codes]]) -> tuple[list[Co
     """Each file's rows in a dictionary of pairs of values, and the words and size of that dictionary."""
     pairs = [np.where((a != MISSING) & (b != MISSING), a.astype(np.int64) << 32 | b, MISSING) for a, b in files]
     every = distinct(np.concatenate([[MISSING], *pairs]))
-    first, second = two[0].words.of(every >> 32), two[1].words.of(every & 0xFFFFFFFF)
-    values = np.r_[first.values, second.values]
-    order = np.argsort(values, kind="stable")
-    words = Keyed(values[order], np.r_[first.keys, second.keys][order])
+    words = Keyed.merged(two[0].words.of(every >> 32), two[1].words.of(every & 0xFFFFFFFF))
     return [np.searchsorted(every, each).astype(np.int32) for each in pairs], words, len(every)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditbox.data.model import Flags, Identifier, Rows
+from auditbox.data.model import Codes, Flags, Identifier
 from auditbox.findings.identity.columns import Real, Released
 from auditbox.findings.identity.recurrence import Recurrence, Side
 from auditbox.findings.identity.values import Integers, Numbers, distinct
@@ -122,7 +122,7 @@ def serials(real: Real, released: Released) -> tuple[Flags, list[Recurrence]]:
     ]
 
 
-def _series(column: Real | Released) -> tuple[Rows, Keys, Integers]:
+def _series(column: Real | Released) -> tuple[Codes, Keys, Integers]:
     """The codes that have a number, a key for the rest of each, and its last number."""
     assert column.values is not None
     groups, tokens = column.values.groups, column.values.tokens
@@ -132,7 +132,7 @@ def _series(column: Real | Released) -> tuple[Rows, Keys, Integers]:
 
 
 def _recurrence(
-    real: Real, codes: Rows, own: Integers, theirs: Integers, unknown: int, least: float = 0, *, series: bool = False
+    real: Real, codes: Codes, own: Integers, theirs: Integers, unknown: int, least: float = 0, *, series: bool = False
 ) -> Recurrence:
     """`unknown` more released values could not be read, and `least` is a chance that holds whatever the shifts show."""
     holdings, numbers, theirs = real.holdings, np.full(real.size, -1), distinct(theirs)

@@ -10,7 +10,7 @@ from auditbox.data.model import Codes, Flags, Rows
 from auditbox.findings.identity.columns import Real, Released
 from auditbox.findings.identity.numbers import count_rows
 from auditbox.findings.identity.recurrence import Recurrence, Side, at_least_once, meet, repeat_rates
-from auditbox.findings.identity.values import Keyed, Values, distinct
+from auditbox.findings.identity.values import Keyed, Values, codes_of, distinct
 from auditbox.kernels import text
 from auditbox.kernels.tally import Keys
 from auditbox.stats.chance import known_rate
@@ -49,24 +49,24 @@ def recurrences(real: Real, released: Released, examined: Flags) -> Iterator[Rec
             yield replace(met(own, theirs), tests_holdout=False)
     if letters < _WORD_LETTERS and not real.are_words:
         return
-    own, theirs = _words(real.values, examined), _words(released.values, released.held)
-    counters = _counters(real.values, examined)
-    telling = own.only(~np.isin(own.keys, counters)) if len(counters) else own
-    holders = telling.holding(np.r_[own.keys, theirs.keys])
-    holders[holders > max(1, examined.sum() / 2)] = 0
-    ours, released_holders = holders[: len(own.keys)], holders[len(own.keys) :]
+    chosen = examined[real.values.words.values]
+    own, counters = real.values.words.only(chosen), _counters(real.values, examined)
+    is_word = own.only(~real.values.tokens.digits[chosen])
+    own, theirs = (
+        each.only(~np.isin(each.keys, counters)) if len(counters) else each for each in (own, released.words)
+    )
+    ours, released_holders = (own.holding(each.keys) for each in (own, theirs))
+    for holders in (ours, released_holders):
+        holders[holders > max(1, examined.sum() / 2)] = 0
     if not released_holders.any():
         return
-    is_word = ~real.values.tokens.digits[examined[real.values.words.values]]
-    single = met(own.only(is_word & (ours > 0)), theirs.only(released_holders > 0))
-    yield replace(single, tests_holdout=False, needs_holdout=not own_column)
-    rare = _rarest(own, ours, real.size), _rarest(theirs, released_holders, released.size)
+    known = theirs.only(released_holders > 0)
+    yield replace(met(is_word, known), tests_holdout=False, needs_holdout=not own_column)
+    rare = _rarest(own, ours), _rarest(known, released_holders[released_holders > 0])
     for count in (2, 3):
-        yield replace(met(*(_sets(keys, count) for keys in rare)), tests_holdout=own_column and count == 3)
+        yield replace(met(*(_sets(*keys, count) for keys in rare)), tests_holdout=own_column and count == 3)
     if real.free_text:
-        yield replace(
-            met(_runs(telling), _runs(theirs.only(~np.isin(theirs.keys, counters)))), tests_holdout=own_column
-        )
+        yield replace(met(_runs(own), _runs(theirs)), tests_holdout=own_column)
 
 
 def _recurrence(real: Real, released: Released, own: Keyed, theirs: Keyed, examined: Flags) -> Recurrence:
@@ -82,10 +82,6 @@ def _recurrence(real: Real, released: Released, own: Keyed, theirs: Keyed, exami
     return Recurrence(sides[0], sides[1] if sides[1:] else None, met.found)
 
 
-def _words(values: Values, held: Flags) -> Keyed:
-    return values.words.only(held[values.words.values])
-
-
 def _counters(values: Values, examined: Flags) -> Keys:
     """The tokens of numbers that one real value has and that follow on from another's. They never repeat, so no
     repeat could show how readily a release that counts its own rows meets them.
@@ -98,19 +94,20 @@ def _counters(values: Values, examined: Flags) -> Keys:
     return distinct(keys[once & near])
 
 
-def _rarest(words: Keyed, holders: Codes, size: int) -> Keys:
-    starts = np.r_[0, np.cumsum(np.bincount(words.values, minlength=size))]
-    found = text.rarest(words.keys, holders, starts, RAREST)
-    return found[:, : max(1, np.count_nonzero(found.any(axis=0)))]
+def _rarest(words: Keyed, holders: Codes) -> tuple[Codes, Keys]:
+    """The codes that have words, and a row of the rarest for each."""
+    starts = np.flatnonzero(np.diff(words.values, prepend=-1, append=-1))
+    found = text.rarest(words.keys, holders, starts if len(starts) else np.zeros(1, np.intp), RAREST)
+    return words.values[starts[:-1]], found[:, : np.count_nonzero(found.any(axis=0))]
 
 
-def _sets(keys: Keys, count: int) -> Keyed:
+def _sets(codes: Codes, keys: Keys, count: int) -> Keyed:
     """Each `count` of a row's keys, in any order. A row's zeros come last."""
     sets = list(itertools.combinations(range(keys.shape[1]), count))
     sums = np.empty((len(keys), len(sets)), np.uint64)
     for place, columns in enumerate(sets):
         sums[:, place] = sum(keys[:, c] for c in columns) * (keys[:, columns[-1]] != 0)
-    return Keyed.of_rows(sums)
+    return Keyed.of_rows(codes, sums)
 
 
 def _runs(words: Keyed) -> Keyed:
@@ -129,13 +126,13 @@ def _ends(real: Values, examined: Flags, released: Values, held: Flags) -> Itera
     if width < _FEWEST_CHARACTERS:
         return
 
-    def keyed(values: Values, codes: Rows, starts: Rows) -> Keyed:
+    def keyed(values: Values, codes: Codes, starts: Rows) -> Keyed:
         return Keyed(codes, text.span_keys(values.tokens.text, starts, starts + width))
 
-    own = np.flatnonzero(examined & (end - start >= width))
+    own = codes_of(examined & (end - start >= width))
     codes, places = released.words.values, released.tokens.places[:-1]
     # Where letters and digits alternate with nothing between them, no new value begins.
     fits = held[codes] & (places + width <= their_end[codes]) & (released.tokens.gaps > 0)
     yield keyed(real, own, start[own]), keyed(released, codes[fits], places[fits])
-    theirs = np.flatnonzero(held & (their_end - their_start >= width))
+    theirs = codes_of(held & (their_end - their_start >= width))
     yield keyed(real, own, end[own] - width), keyed(released, theirs, their_end[theirs] - width)

@@ -23,31 +23,43 @@ _NUMBER_GAP = 2
 def distinct(numbers: NDArray[Any]) -> NDArray[Any]:
     """Each number once and in order. `np.unique` hashes, which is many times slower here."""
     ordered = np.sort(numbers)
-    return np.compress(np.r_[True, ordered[1:] != ordered[:-1]][: len(ordered)], ordered)
+    first = np.r_[True, ordered[1:] != ordered[:-1]]
+    return ordered if first.all() else np.compress(first, ordered)
+
+
+def codes_of(flags: Flags) -> Codes:
+    return np.flatnonzero(flags).astype(np.int32)
 
 
 @dataclass(frozen=True, eq=False)
 class Keyed:
     """Some keys for each of a column's values."""
 
-    values: Rows
+    values: Codes
     """The code that each key belongs to, ascending."""
     keys: Keys
 
     @staticmethod
-    def of_rows(keys: Keys) -> "Keyed":
-        """From a row of keys for each code, with 0 for none."""
-        held = keys != 0
-        return Keyed(np.repeat(np.arange(len(keys)), held.sum(axis=1)), keys[held])
+    def of_rows(codes: Codes, keys: Keys) -> "Keyed":
+        """From a row of keys for each of the codes, with 0 for none."""
+        return Keyed(np.repeat(codes, keys.shape[1]), keys.ravel()).only(keys.ravel() != 0)
+
+    @staticmethod
+    def merged(first: "Keyed", second: "Keyed") -> "Keyed":
+        if not len(second.keys):
+            return first
+        values = np.r_[first.values, second.values]
+        order = np.argsort(values, kind="stable")
+        return Keyed(values[order], np.r_[first.keys, second.keys][order])
 
     def only(self, which: Flags) -> "Keyed":
-        return Keyed(self.values[which], self.keys[which])
+        return self if which.all() else Keyed(self.values[which], self.keys[which])
 
     def of(self, codes: Rows) -> "Keyed":
         """The keys of each of `codes` in turn, numbered by their place among them."""
         sizes = np.bincount(self.values, minlength=1 + codes.max(initial=0))
         ends, counts = np.cumsum(sizes)[codes], sizes[codes]
-        places = np.repeat(np.arange(len(codes)), counts)
+        places = np.repeat(np.arange(len(codes), dtype=np.int32), counts)
         return Keyed(places, self.keys[np.arange(len(places)) + (ends - np.cumsum(counts))[places]])
 
     def sums(self, size: int) -> Keys:
@@ -58,23 +70,26 @@ class Keyed:
 
     def holding(self, asked: Keys) -> Codes:
         """How many of the values have each key."""
-        return tally(asked, self.keys, self.values.astype(np.int32), asked[:0], np.empty(0, np.int32)).people
+        return tally(asked, self.keys, self.values, asked[:0], np.empty(0, np.int32)).people
 
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
     """The numbers that a column's values spell."""
 
-    values: Rows
+    values: Codes
     tails: Integers
     """The last 18 digits."""
     sizes: Floats
 
     def only(self, which: Flags) -> "Numbers":
-        return Numbers(self.values[which], self.tails[which], self.sizes[which])
+        kept = np.flatnonzero(which)
+        return self if which.all() else Numbers(self.values[kept], self.tails[kept], self.sizes[kept])
 
     def longest(self) -> "Numbers":
         """The largest of each value."""
+        if np.diff(self.values).all():
+            return self
         largest = np.zeros(1 + self.values.max(initial=0))
         np.maximum.at(largest, self.values, self.sizes)
         found = self.only(self.sizes == largest[self.values])
@@ -101,13 +116,15 @@ class Values:
 
     @cached_property
     def tokens(self) -> text.Tokens:
+        if all(map(str.isascii, self.labels)):
+            return text.tokens(self.labels)
         return text.tokens([label if label.isascii() else "".join(map(_plain, label)) for label in self.labels])
 
     @cached_property
     def words(self) -> Keyed:
         """Each value's tokens, in their order."""
         starts = self.tokens.starts
-        return Keyed(np.repeat(np.arange(len(starts) - 1), np.diff(starts)), self.tokens.keys)
+        return Keyed(np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts)), self.tokens.keys)
 
     @cached_property
     def spans(self) -> tuple[Rows, Rows]:
@@ -120,22 +137,23 @@ class Values:
         """Groups of digits that stand together, joined."""
         if self._whole is not None:
             sizes = np.abs(self._whole[1:])
-            return Numbers(np.arange(1, len(self._whole)), sizes.astype(np.int64), sizes)
+            return Numbers(np.arange(1, len(self._whole), dtype=np.int32), sizes.astype(np.int64), sizes)
         digits, gaps = self.tokens.digits, self.tokens.gaps
         joined = np.r_[False, digits[1:] & digits[:-1] & (gaps[1:] % 128 <= _NUMBER_GAP), False][: len(digits) + 1]
+        if not joined.any():
+            return self.groups
         return self._spelt(np.flatnonzero(digits & ~joined[:-1]), np.flatnonzero(digits & ~joined[1:]))
 
     @cached_property
     def groups(self) -> Numbers:
         """Each group of digits on its own."""
-        digits = np.flatnonzero(self.tokens.digits)
-        return self.numbers if self._whole is not None else self._spelt(digits, digits)
+        return self.numbers if self._whole is not None else self._spelt(*[np.flatnonzero(self.tokens.digits)] * 2)
 
     def _spelt(self, first: Rows, last: Rows) -> Numbers:
         places = self.tokens.places
         return Numbers(self.words.values[first], *text.span_numbers(self.tokens.text, places[first], places[last + 1]))
 
-    def are_addresses(self, codes: Rows) -> bool:
+    def are_addresses(self, codes: Rows | Codes) -> bool:
         sample = [self.labels[code] for code in codes[:: 1 + len(codes) // 200].tolist()] if self.labels else []
         return 2 * sum("@" in label for label in sample) > len(sample)
 

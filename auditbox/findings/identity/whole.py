@@ -9,7 +9,7 @@ from auditbox.data.model import Flags, Floats
 from auditbox.findings.identity.columns import Real, Released
 from auditbox.findings.identity.numbers import count_rows
 from auditbox.findings.identity.recurrence import Met, Recurrence, Side, at_least_once, meet, repeat_rates
-from auditbox.findings.identity.values import Keyed, Values
+from auditbox.findings.identity.values import Keyed, Values, codes_of
 from auditbox.kernels.text import span_keys
 from auditbox.stats.chance import known_rate
 
@@ -45,18 +45,17 @@ def recurrences(real: Real, released: Released, examined: Flags) -> Iterator[Rec
 
 def _keys(column: Real | Released, *, inside: bool = False) -> Keyed:
     """Each value's tokens in any order, and its letters and digits in a row; with `inside`, those of each part too."""
-    keys = column.words.sums(column.size)[:, None]
+    codes = codes_of(column.held)
+    keys = column.words.sums(column.size)[codes]
     if column.values is None:
-        return Keyed.of_rows(keys)
-    in_a_row = span_keys(column.values.tokens.text, *column.values.spans)[:, None]
-    whole = Keyed.of_rows(np.hstack([keys, in_a_row * (keys != 0)]))
+        return Keyed.of_rows(codes, keys[:, None])
+    start, end = column.values.spans
+    in_a_row = span_keys(column.values.tokens.text, start[codes], end[codes])
+    whole = Keyed.of_rows(codes, np.column_stack([keys, in_a_row * (keys != 0)]))
     if not inside:
         return whole
     parts = _between_spaces(column.values)
-    parts = parts.only(column.held[parts.values])
-    values = np.r_[whole.values, parts.values]
-    order = np.argsort(values, kind="stable")
-    return Keyed(values[order], np.r_[whole.keys, parts.keys][order])
+    return Keyed.merged(whole, parts.only(column.held[parts.values]))
 
 
 def _between_spaces(values: Values) -> Keyed:

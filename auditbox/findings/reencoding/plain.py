@@ -6,28 +6,38 @@ import numpy as np
 
 from auditbox.data.model import Flags, Floats, Rows
 from auditbox.experiment.attacks import Score
-from auditbox.experiment.space import ranks, release_neighbours, space
+from auditbox.experiment.space import Scale, ranks, release_neighbours, space
 from auditbox.experiment.view import View, shared
 from auditbox.findings.reencoding.decoders import undoings
 from auditbox.findings.reencoding.decoders.samples import Sample
 
+_SCALES: tuple[Scale, ...] = ("blend", "range", "spread")
 NEARER = 4
 """How many times nearer than any other person a near-copy is."""
 
 
 def scores(view: View, column_sets: Iterable[tuple[int, ...]]) -> Iterator[Score]:
-    """By whole rows, which other attacks have searched already; then by just the columns that the decoders used."""
-    for scale in ("blend", "range", "spread"):
+    """By whole rows, which other attacks have searched already; then by just the columns that the decoders used.
+
+    To map a column back from other units is to decode it, so such columns are no part of plain closeness.
+    """
+    for scale in () if any(column.mapped_back for column in view.columns) else _SCALES:
         yield Score(scale, undoings.nearness(release_neighbours(view, scale), space(view, scale).full))
-    for columns in dict.fromkeys(tuple(sorted(columns)) for columns in column_sets if columns):
+    for columns in filter(None, dict.fromkeys(_as_written(view, columns) for columns in column_sets)):
         yield undoings.score(view, _undecoded(view, columns))
 
 
 def has_near_copy(view: View, columns: tuple[int, ...], rows: Rows) -> Flags:
     """Whether a release row, as it stands in these columns, is far nearer to each real row than anyone else is."""
-    undoing = _undecoded(view, tuple(sorted(columns)))
+    if not (columns := _as_written(view, columns)):
+        return np.zeros(len(rows), np.bool_)
+    undoing = _undecoded(view, columns)
     released = undoings.decoded(view, undoing, rows, 1).distances[:, 0]
     return np.asarray(NEARER * released < undoings.other_people(view, undoing, rows).distances[:, 0])
+
+
+def _as_written(view: View, columns: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(c for c in sorted(columns) if not view.columns[c].mapped_back)
 
 
 @shared

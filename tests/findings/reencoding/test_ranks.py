@@ -24,7 +24,7 @@ def test_ranks_tell_members_from_the_holdout():
 def test_columns_that_were_turned_round_are_turned_back(turned):
     release = rescale(TRAIN, 3)
     release[turned] = 2 * release[turned].mean() - release[turned]
-    assert audit(release).tripped["ranks"].observed > 570
+    assert audit(release).tripped["ranks"].observed > 550  # a few have a near-copy in the other columns
 
 
 def test_categories_alone_are_matched_by_how_common_they_are():
@@ -41,3 +41,16 @@ def test_a_rotation_is_found_even_when_the_rows_are_shuffled():
     found = audit(shuffled(rotate(TRAIN, 1), RANDOM))
     assert set(found.tripped) == {"affine"}
     assert found.tripped["affine"].observed > 570
+
+
+def test_a_copy_in_other_units_is_a_re_encoding_only_if_the_other_columns_do_not_give_it_away():
+    def converted(columns):
+        return shuffled(TRAIN.assign(**{name: TRAIN[name] * 2.5 + 100 for name in columns}), RANDOM)
+
+    measured = [name for name in NUMBERS if name != "admitted"]
+    every = audit(*(table[[*measured, "sex"]] for table in (converted(measured), TRAIN, HOLDOUT)))
+    assert every.advantage.corrected_low > 0.8
+    assert "ranks" in every.tripped
+    one = audit(converted(["weight_kg"]))
+    assert one.advantage.corrected_low < 0
+    assert not one.tripped

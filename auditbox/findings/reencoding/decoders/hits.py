@@ -80,11 +80,13 @@ def _moved(undoing: Undoing, real: Sample, release: Sample) -> Flags:
 
 
 def _undecoded(undoing: Undoing, real: Sample, release: Sample) -> Floats:
-    """The distance between paired rows as they stand, with each column counting up to 1."""
+    """The distance between paired rows as they stand, with each column counting up to 1, and 1 if in other units."""
     total = np.zeros(len(real))
     for c in undoing.numbers + undoing.labels:
         first, second = real.codes(c), release.codes(c)
-        if real.view.columns[c].values is None:
+        if real.view.columns[c].mapped_back:
+            total += first != MISSING
+        elif real.view.columns[c].values is None:
             total += first != second
         else:
             gap = np.abs(ranks(real.view, c)[first] - ranks(real.view, c)[second])
