@@ -276,4 +276,3 @@ def either_parser(request, monkeypatch):
         monkeypatch.setattr("auditbox.data.formats.duck.SHARED_BYTES", 0)
         monkeypatch.setattr("auditbox.data.formats.scanning._FEW_ROWS", 0)
         monkeypatch.setattr("auditbox.data.formats.scanning._SAMPLE_ROWS", 3)
-        monkeypatch.setattr("auditbox.data.formats.scanning._MANY", 2)

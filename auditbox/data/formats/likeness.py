@@ -79,12 +79,12 @@ def _share(found: Iterable[object]) -> float:
 
 def _shape(cell: str) -> str:
     """With digits, the runs of digits, capitals and other letters. Without, the capitals and whether it has spaces."""
+    if number := _NUMBER.fullmatch(cell):
+        return "9" if number[1] in (None, ".0") else "9.9"
     if "@" in cell and EMAIL.search(cell):
         return "@"
     if not _DIGITS.search(cell):
         return f"{cell[:1].isupper()} {cell.isupper()} {' ' in cell}"
-    if cell.isdigit():
-        return "9"
     if _MOMENT.fullmatch(cell):
         return "9-9-9"
     digits = _DIGITS.sub("9", cell.lstrip("-+").removesuffix(".0"))

@@ -7,6 +7,7 @@ date, or a short list of labels. The shortcut never decides a meaning: a cell th
 import re
 import threading
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ _FEW_ROWS = 4096
 _SAMPLE_ROWS = 1024
 _MANY = 256
 """Distinct values in the sample."""
+_MISSED = 0.02
 _FETCHED_CELLS = 2**21
 """Each query has a cost of its own, so columns are fetched together, up to this many cells."""
 _SCANNED = 0.7
@@ -71,7 +73,7 @@ def scan(
     if expected <= _FEW_ROWS and set(types) == {"VARCHAR"}:
         return columns_of(headers, sql.execute(f"FROM {relation}").fetchall(), origin)
     sample = sql.execute(f"SELECT COLUMNS(*)::VARCHAR FROM {source} LIMIT {_SAMPLE_ROWS}").fetchall()
-    seen = [set(words) - {None} for words in zip(*sample, strict=True)] or [set() for _ in columns]
+    seen = [Counter(filter(None, words)) for words in zip(*sample, strict=True)] or [Counter() for _ in columns]
     shortcuts = [
         _labels(column, words)
         if name_key(header) in origin.as_text and kind == "VARCHAR"
@@ -81,12 +83,14 @@ def scan(
     values = [f"{way.sql if way else f'c{place}::VARCHAR'} AS v{place}" for place, way in enumerate(shortcuts)]
     misfits = {place: f"v{place} IS NULL AND c{place} NOT NULL" for place, way in enumerate(shortcuts) if way}
     texts = [f"CASE WHEN {misfit} THEN '{place}:' || {_text(f'c{place}')} END" for place, misfit in misfits.items()]
+    # Inside a CASE, each use would cast again. Those that nothing uses are never computed.
+    numbers = ", ".join(f"TRY_CAST({column} AS DOUBLE) AS {column}_number" for column in columns)
     with _watched(sql, origin, done, worthwhile=expected * len(columns) > _FETCHED_CELLS):
         sql.execute(
             "CREATE OR REPLACE TEMP TABLE cells AS SELECT COLUMNS('^v'), "
             f"CASE WHEN true IN ({', '.join([*misfits.values(), 'false'])}) "
             f"THEN concat_ws(chr(0), {', '.join([*texts, 'NULL'])}) END AS unfit "
-            f"FROM (SELECT *, {', '.join(values)} FROM {source})"
+            f"FROM (SELECT *, {', '.join(values)} FROM (SELECT *, {numbers} FROM {source}))"
         )
     rows = sql.execute("SELECT count(*) FROM cells").fetchall()[0][0]
     limits.check_shape(origin.name, rows, len(columns))
@@ -128,8 +132,8 @@ def _text(column: str) -> str:
     return f"replace({column}::VARCHAR, chr(0), ' ')"
 
 
-def _shortcut(column: str, kind: str, sample: set[str]) -> Shortcut | None:
-    text, number = f"{column}::VARCHAR", f"TRY_CAST({column} AS DOUBLE)"
+def _shortcut(column: str, kind: str, sample: Counter[str]) -> Shortcut | None:
+    text, number = f"{column}::VARCHAR", f"{column}_number"
     if kind in ("FLOAT", "DOUBLE"):
         return Shortcut(f"CASE WHEN abs({number}) < {LARGEST_NUMBER} OR isnan({column}) THEN {number} END")
     exact = f"abs({number}) < {EXACT_INTEGERS}"
@@ -146,16 +150,21 @@ def _shortcut(column: str, kind: str, sample: set[str]) -> Shortcut | None:
     return _labels(column, sample)
 
 
-def _labels(column: str, sample: set[str]) -> Shortcut | None:
+def _labels(column: str, sample: Counter[str]) -> Shortcut | None:
     text = f"{column}::VARCHAR"
-    if 0 < len(sample) < _MANY and all(len(word) < 1000 and "\0" not in word for word in sample):
+    if sample and not _is_varied(sample) and all(len(word) < 1000 and "\0" not in word for word in sample):
         labels = sorted(sample)
         return Shortcut(f"enum_code(TRY_CAST({text} AS ENUM({', '.join(map(literal, labels))})))", labels)
     return None
 
 
-def _nearly_all(sample: set[str], form: re.Pattern[str]) -> bool:
-    return len(sample) >= _MANY and sum(not form.fullmatch(word) for word in sample) <= 3
+def _nearly_all(sample: Counter[str], form: re.Pattern[str]) -> bool:
+    return _is_varied(sample) and sum(not form.fullmatch(word) for word in sample) <= min(3, len(sample) // 2)
+
+
+def _is_varied(sample: Counter[str]) -> bool:
+    """The values that the sample has once foretell how many rows a list of its labels would miss, which is slow."""
+    return len(sample) >= _MANY or list(sample.values()).count(1) > _SAMPLE_ROWS * _MISSED
 
 
 def _leftovers(sql: "DuckDBPyConnection", width: int) -> list[Leftovers]:
