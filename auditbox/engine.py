@@ -57,8 +57,10 @@ def measure(
         checks = check_holdout(views, part_of(progress, 0, _CHECKED))
         if not keep_holdout and any(check.contradicts for check in checks):
             views = views_of(views.study.without_holdout(), plan, seed)
-        progress("Searching the columns", _CHECKED)
-        views = views.with_blocks() if analyses else views
+        if analyses:
+            (views,) = run_jobs(
+                [Job("Searching the columns", views.with_blocks)], part_of(progress, _CHECKED, _SEARCHED)
+            )
         found, planted, aside = _attack(views, analyses, _asides(views, only), plant, part_of(progress, _SEARCHED, 1))
         if annex is not None:
             progress("Writing the annex", 1.0)

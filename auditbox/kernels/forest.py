@@ -13,22 +13,27 @@ Axes = NDArray[np.float32]
 Floats = NDArray[np.float64]
 
 
-def leaves_of(
+_JUDGED_ROWS = 96
+"""A cut is drawn and judged on this many of a node's rows."""
+
+
+def guesses_of(
     trained: Axes,
     asked: Axes,
+    labels: Numbers,
     outputs: Numbers,
     values: Floats,
     weights: Floats,
     tries: int,
-    random: np.random.Generator,
-) -> tuple[Numbers, Numbers]:
-    """The leaf of each trained row and of each asked one. Both have shape (columns, rows).
+    seed: int,
+) -> Numbers:
+    """For each asked row, the label with the most weight in its leaf. Both tables have shape (columns, rows).
 
-    A row gives its value to one of the outputs, and 0 to the others. Each node takes the best of `tries` random cuts,
-    by the outputs' weighted squared error.
+    A trained row gives its value to one of the outputs, and 0 to the others. Each node takes the best of `tries` random
+    cuts, by the outputs' weighted squared error.
     """
-    found = np.empty(trained.shape[1], np.int32), np.empty(asked.shape[1], np.int32)
-    _grow(trained, asked, outputs, values, weights, tries, int(random.integers(1 << 31)), *found)
+    found = np.empty(asked.shape[1], np.int32)
+    _grow(trained, asked, labels, outputs, values, weights, tries, seed, found)
     return found
 
 
@@ -51,62 +56,98 @@ def _gain(
         side = np.int64(axis[row] > cut)
         sums[side, outputs[row]] += weights[row] * values[row]
         sums[side, -1] += weights[row]
-    gain = 0.0
-    for part in range(2):
-        for output in range(sums.shape[1] - 1):
-            gain += sums[part, output] ** 2 / sums[part, -1]
-    return gain
+    below = above = 0.0
+    for output in range(sums.shape[1] - 1):
+        below, above = below + sums[0, output] ** 2, above + sums[1, output] ** 2
+    return float(below / sums[0, -1] + above / sums[1, -1])
+
+
+@inlined
+def _span(axis: Axes, rows: Numbers) -> tuple[float, float]:
+    low = high = axis[rows[0]]
+    for row in rows:
+        low, high = min(low, axis[row]), max(high, axis[row])
+    return np.float64(low), np.float64(high)
+
+
+@inlined
+def _commonest(rows: Numbers, labels: Numbers, weights: Floats, votes: Floats) -> int:
+    best = labels[rows[0]]
+    for row in rows:
+        votes[labels[row]] += weights[row]
+        best = labels[row] if votes[labels[row]] > votes[best] else best
+    for row in rows:
+        votes[labels[row]] = 0
+    return int(best)
 
 
 @kernel
 def _grow(
     trained: Axes,
     asked: Axes,
+    labels: Numbers,
     outputs: Numbers,
     values: Floats,
     weights: Floats,
     tries: int,
     seed: int,
-    own_leaves: Numbers,
-    asked_leaves: Numbers,
+    found: Numbers,
 ) -> None:
     np.random.seed(seed)  # noqa: NPY002 (numba keeps a generator for each thread)
     own, others = np.arange(trained.shape[1]).astype(np.int32), np.arange(asked.shape[1]).astype(np.int32)
-    columns, sums = np.arange(len(trained)), np.zeros((2, outputs.max() + 2))
-    nodes, leaves = [(0, len(own), 0, len(others))], 0
+    columns, sums, votes = np.arange(len(trained)), np.zeros((2, outputs.max() + 2)), np.zeros(labels.max() + 1)
+    nodes = [(0, len(own), 0, len(others))]
     while nodes:
         start, stop, first, last = nodes.pop()
-        rows, mixed = own[start:stop], False
-        for row in rows:
-            if outputs[row] != outputs[rows[0]] or values[row] != values[rows[0]]:
-                mixed = True
-                break
-        best, column, cut, tried = -1.0, -1, 0.0, 0
-        for place in range(len(columns) if mixed and last > first else 0):
-            drawn = place + int(np.random.random() * (len(columns) - place))  # noqa: NPY002
-            columns[place], columns[drawn] = columns[drawn], columns[place]
-            axis = trained[columns[place]]
-            low = high = axis[rows[0]]
-            for row in rows:
-                low, high = min(low, axis[row]), max(high, axis[row])
-            if low < high:
-                at = low + np.random.random() * (np.float64(high) - low) * (1 - 1e-9)  # noqa: NPY002
-                gain = _gain(axis, at, rows, outputs, values, weights, sums)
-                if gain > best:
-                    best, column, cut = gain, columns[place], at
-                tried += 1
-                if tried == tries:
-                    break
+        rows, column, cut = own[start:stop], -1, 0.0
+        if last == first:
+            continue
+        if _are_mixed(rows, labels):
+            column, cut = _best_cut(trained, rows[:_JUDGED_ROWS], columns, outputs, values, weights, tries, sums)
+            if column < 0:
+                column, cut = _best_cut(trained, rows, columns, outputs, values, weights, tries, sums)
         if column < 0:
-            for row in rows:
-                own_leaves[row] = leaves
+            guess = _commonest(rows, labels, weights, votes)
             for row in others[first:last]:
-                asked_leaves[row] = leaves
-            leaves += 1
+                found[row] = guess
         else:
-            middle, centre = (
-                _partition(trained[column], cut, own, start, stop),
-                _partition(asked[column], cut, others, first, last),
-            )
+            middle = _partition(trained[column], cut, own, start, stop)
+            centre = _partition(asked[column], cut, others, first, last)
             nodes.append((start, middle, first, centre))
             nodes.append((middle, stop, centre, last))
+
+
+@inlined
+def _are_mixed(rows: Numbers, labels: Numbers) -> bool:
+    at = 1
+    while at < len(rows) and labels[rows[at]] == labels[rows[0]]:
+        at += 1
+    return at < len(rows)
+
+
+@inlined
+def _best_cut(
+    trained: Axes,
+    rows: Numbers,
+    columns: NDArray[np.intp],
+    outputs: Numbers,
+    values: Floats,
+    weights: Floats,
+    tries: int,
+    sums: Floats,
+) -> tuple[int, float]:
+    """The column is -1 when the rows are equal in all. Any cut parts two rows as well as any other."""
+    best, column, cut, left = -1.0, -1, 0.0, tries if len(rows) > 2 else 1
+    for place in range(len(columns)):
+        drawn = place + int(np.random.random() * (len(columns) - place))  # noqa: NPY002
+        columns[place], columns[drawn] = columns[drawn], columns[place]
+        low, high = _span(trained[columns[place]], rows)
+        if low < high:
+            at = low + np.random.random() * (high - low) * (1 - 1e-9)  # noqa: NPY002
+            gain = _gain(trained[columns[place]], at, rows, outputs, values, weights, sums)
+            if gain > best:
+                best, column, cut = gain, columns[place], at
+            left -= 1
+            if not left:
+                break
+    return column, cut

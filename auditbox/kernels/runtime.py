@@ -5,6 +5,7 @@ A kernel releases the GIL and fills its own slice of the output, so results cann
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,6 +13,9 @@ import numba
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 R = TypeVar("R")
+
+TICK: ContextVar[Callable[[], None]] = ContextVar("TICK", default=lambda: None)
+"""Called whenever a piece of the work under way is done."""
 
 
 def kernel(function: F) -> F:
@@ -30,9 +34,16 @@ def inlined(function: F) -> F:
 
 def in_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """`work` for each item, in order, on as many threads as NUMBA_NUM_THREADS allows."""
-    pool = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)
+    pool, tick = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS), TICK.get()
+
+    def ticking(item: T) -> R:
+        TICK.set(tick)
+        result = work(item)
+        tick()
+        return result
+
     try:
-        return list(pool.map(work, items))
+        return list(pool.map(ticking, items))
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -1,14 +1,15 @@
 """Predictive accuracy: a forest learns each declared secret from the release, and guesses it for real people."""
 
+from functools import partial
+
 import numpy as np
-from numpy.typing import NDArray
 
 from auditbox.data.model import Codes, Floats
 from auditbox.experiment.attacks import Trial
 from auditbox.experiment.space import frequencies, ranks
 from auditbox.experiment.view import View
 from auditbox.findings.inference.attack import trials
-from auditbox.kernels.forest import leaves_of
+from auditbox.kernels.forest import guesses_of
 from auditbox.kernels.runtime import in_threads
 
 TREES = 10
@@ -47,15 +48,14 @@ def _predict(view: View, keys: tuple[int, ...], secret: int) -> Codes:
         axis = _axis(view, key, codes, values * (outputs == 0))
         trained[place], asked[place] = axis[codes], axis[view.real[key, view.targets]]
 
-    def vote(random: np.random.Generator) -> Codes:
-        own, others = leaves_of(trained, asked, outputs, values, weights, 3 + int(len(keys) ** 0.5), random)
-        return np.asarray(_commonest(own, labels, weights)[others])
-
-    votes: Codes = np.stack(in_threads(vote, view.random(f"model {secret}").spawn(TREES)), axis=1)
+    vote = partial(guesses_of, trained, asked, labels, outputs, values, weights, 3 + int(len(keys) ** 0.5))
+    votes: Codes = np.stack(
+        in_threads(vote, view.random(f"model {secret}").integers(1 << 31, size=TREES).tolist()), axis=1
+    )
     if view.columns[secret].values is not None:
         return np.sort(votes)[:, TREES // 2]
-    targets = np.repeat(np.arange(len(votes)), TREES)
-    return _commonest(targets, votes.ravel(), np.ones(votes.size))
+    agreeing = (votes[:, :, None] == votes[:, None, :]).sum(axis=2)
+    return np.asarray(votes[np.arange(len(votes)), agreeing.argmax(axis=1)])
 
 
 def _outputs(view: View, secret: int, labels: Codes) -> tuple[Codes, Floats]:
@@ -75,13 +75,3 @@ def _axis(view: View, key: int, codes: Codes, output: Floats) -> Floats:
         return np.arange(size) / size
     means = (np.bincount(codes, output, size) + output.mean()) / (np.bincount(codes, minlength=size) + 1)
     return np.argsort(np.argsort(means, kind="stable")) / size
-
-
-def _commonest(groups: NDArray[np.integer], labels: Codes, weights: Floats) -> Codes:
-    """For each group from 0, the label with the most weight. A tie goes to the one that comes first."""
-    pairs, first, pair = np.unique(groups.astype(np.int64) << 32 | labels, return_index=True, return_inverse=True)
-    order = np.lexsort((first, -np.bincount(pair, weights), pairs >> 32))
-    winners = first[order[np.flatnonzero(np.diff(pairs >> 32, prepend=-1))]]
-    found = np.zeros(int(groups.max()) + 1, np.int32)
-    found[groups[winners]] = labels[winners]
-    return found

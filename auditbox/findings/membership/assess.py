@@ -1,6 +1,7 @@
 """Membership inference: how well the ensemble of scores tells members from the holdout."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from auditbox.experiment.result import Ranking, Result
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import release_neighbours
 from auditbox.experiment.subgroups import exposed_groups
+from auditbox.experiment.view import shared
 from auditbox.findings.membership import attack
 from auditbox.stats import roc
 from auditbox.stats.ensemble import Ensemble, cross_fit
@@ -21,6 +23,7 @@ from auditbox.stats.intervals import Estimate, difference, fisher_tail
 FEWEST_PEOPLE = 2 * roc.FOLDS
 """On each side, for there to be a model to fit."""
 
+_NEARLY = 0.8
 _CHANCE = 3.0**2
 
 _LOW_FPRS: tuple[tuple[Quantity, float, Standing], ...] = (
@@ -29,16 +32,30 @@ _LOW_FPRS: tuple[tuple[Quantity, float, Standing], ...] = (
 )
 
 
+@shared
 def assess(experiment: Experiment) -> Result:
+    """Where a block alone does nearly as well as the whole row with it, its columns are the first drivers."""
     if not _enough(experiment.member):
         return Result()
+    blocks = found_blocks(experiment)
     in_blocks = [
         Score(f"block_{score.name}", score.values)
-        for block in found_blocks(experiment)
+        for block in blocks
         for score in attack.scores(block.view)
         if score.name in attack.OF_A_BLOCK
     ]
-    return assess_scores(experiment, attack.scores(experiment.view) + in_blocks)
+    found = assess_scores(experiment, attack.scores(experiment.view) + in_blocks)
+    leading = [name for block in blocks if _lead(assess(block)) >= _NEARLY * _lead(found) for name in _ranked(block)]
+    drivers = tuple(dict.fromkeys(leading or found.measures[0].drivers or experiment.name.columns))
+    return replace(found, measures=tuple(each.model_copy(update={"drivers": drivers}) for each in found.measures))
+
+
+def _lead(result: Result) -> float:
+    return result.membership.auc.estimate - 0.5 if result.membership else 0.0
+
+
+def _ranked(block: Experiment) -> tuple[str, ...]:
+    return (*assess(block).seen_in(block.name, block.sources).measures[0].drivers, *block.name.columns)
 
 
 def assess_scores(experiment: Experiment, scores: list[Score]) -> Result:

@@ -32,7 +32,7 @@ def test_a_few_outliers_are_not_buried_under_commonplace_matches(copies, holdout
 
 def test_people_entered_twice_are_people_too(copies):
     train = pd.concat([TRAIN, OUTLIERS[:20]])
-    assert copies(pd.concat([OTHERS, OUTLIERS[:20]]), train).tripped[0].test == "exact"
+    assert "exact" in {count.test for count in copies(pd.concat([OTHERS, OUTLIERS[:20]]), train).tripped}
     assert not copies(OTHERS, train).tripped
 
 

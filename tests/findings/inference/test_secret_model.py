@@ -51,9 +51,9 @@ def test_threads_and_row_order_change_nothing(monkeypatch):
 
 def test_a_release_of_one_row_gives_its_own_value_as_every_guess():
     release = people(3)[:1]
-    assert attacked(release, "rule")["model"].members == pytest.approx(
-        (pd.concat([people(1), people(2)]).rule == release.rule[0]).mean(), abs=0.005
-    )
+    plan = Plan(columns={"rule": {"role": "sensitive"}})
+    trial = secret_model.attack(set_up(load(train=people(1), synthetic=release, plan=plan).tables[0], 0).view)[0]
+    assert trial.success.sum() == (people(1).rule == release.rule[0]).sum()
 
 
 def test_the_heavy_libraries_stay_unloaded():
