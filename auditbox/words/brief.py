@@ -74,7 +74,7 @@ def _counted(finding: Finding, count: Count) -> AsPeople:
 def why(assessment: Assessment) -> Iterator[str]:
     """What lies behind the verdict."""
     if assessment.verdict == "within_limits":
-        yield "Even allowing for chance, each risk is within its limit, and the attacks caught leaks planted to test them."
+        yield "Even allowing for chance, no risk is over its limit, and the attacks caught leaks planted for them."
     for cause in assessment.causes:
         yield cause.text
         if len(cause.explains) > 1:
