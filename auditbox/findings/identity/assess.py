@@ -1,6 +1,6 @@
 """Real identifiers, names and texts that reappear in the release beyond chance."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from auditbox.evidence.base import because
 from auditbox.evidence.measurements import Count, HoldoutCheck
 from auditbox.experiment.result import Exposure, Result, together
 from auditbox.findings.identity import numbers, pairs, parts, whole
-from auditbox.findings.identity.columns import Real, Released, searches
+from auditbox.findings.identity.columns import Real, Released, searches, searches_across
 from auditbox.findings.identity.recurrence import Recurrence, Side
 from auditbox.stats.chance import LEAK_P, SEEN_P, Excess, beyond_chance, other_people
 
@@ -43,28 +43,45 @@ def assess(table: Aligned) -> Result:
     """A count for each identifier or text column of the release, and for any other that holds real values."""
     every = searches(table)
     extra = sum(not _has_own_count(released) for released, _ in every)
-    return together(_assess_one(table, *search, 1 if _has_own_count(search[0]) else extra) for search in every)
+    return together(
+        _assess_one(released, sources, 1, list(_same_people(table, released, sources)), always=True)
+        if _has_own_count(released)
+        else _assess_one(released, sources, extra, [])
+        for released, sources in every
+    )
+
+
+def assess_across(tables: Sequence[Aligned]) -> Result:
+    """A count for any released column of linked tables that holds the real values of another table."""
+    every = searches_across(tables)
+    return together(_assess_one(released, sources, len(every), []) for released, sources in every)
 
 
 def _has_own_count(released: Released) -> bool:
     return released.values is not None and not released.in_passing
 
 
-def _assess_one(table: Aligned, released: Released, sources: list[Real], columns: int) -> Result:
-    """The strongest of a column's tests, corrected for their number and for the `columns` that share its budget."""
+def _assess_one(
+    released: Released, sources: list[Real], columns: int, more: list[_Tested], *, always: bool = False
+) -> Result:
+    """The strongest of a column's tests, corrected for their number and for the `columns` that share its budget.
+
+    Unless `always`, it is reported only if it is beyond chance.
+    """
     found = [(real, each) for real in sources for each in _recurrences(real, released) if each.members.examined]
     found = [(real, each) for real, each in found if each.holdout or not each.needs_holdout]
     seen = [(real, each.holdout) for real, each in found if each.holdout and _seen(each, len(found) * columns)]
     distrusted = {real for real, _ in seen}
-    tested = [_tested(real, each, trust_holdout=real not in distrusted) for real, each in found]
-    tested += _same_people(table, released, sources)
+    tested = [_tested(real, each, trust_holdout=real not in distrusted) for real, each in found] + more
     tried = len(tested) * columns
     best = max(tested, key=lambda each: _strength(each, released, tried), default=None)
     checks = tuple(_contradiction(holdout, released) for _, holdout in seen[:1])
     if best and best.excess.p_value * tried < LEAK_P:
-        exposure = Exposure(because("exposed.identifier", column=" and ".join(released.names)), best.rows)
+        exposure = Exposure(
+            because("exposed.identifier", column=" and ".join(released.names)), best.rows, best.real.table
+        )
         return Result(counts=(_count(released, best, tried),), checks=checks, exposures=(exposure,))
-    return Result(counts=(_count(released, best, tried),) if _has_own_count(released) else (), checks=checks)
+    return Result(counts=(_count(released, best, tried),) if always else (), checks=checks)
 
 
 def _recurrences(real: Real, released: Released) -> Iterator[Recurrence]:

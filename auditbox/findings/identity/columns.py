@@ -1,6 +1,7 @@
 """The real columns that are searched for, and the release's columns in which they are searched."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -79,6 +80,7 @@ class _Held:
 class Real(_Held):
     sides: tuple[tuple[Codes, Codes], ...]
     """The people and the codes of the rows of each real file."""
+    table: str | None
 
     @cached_property
     def held(self) -> Flags:
@@ -114,32 +116,45 @@ class Released(_Held):
 
 
 Held = TypeVar("Held", Real, Released)
+Search = tuple[Released, list[Real]]
 
 
-def searches(table: Aligned) -> list[tuple[Released, list[Real]]]:
-    """Each column of the release, and each two columns of names, with the real columns that it might hold."""
+def _columns(table: Aligned) -> tuple[list[Real], list[Released]]:
     real, released = [], []
     for each in table.identifiers:
         values, size = Values(each.column), each.column.size
-        real += [Real((each,), values, None, size, _sides(table, [each.train, each.holdout]))] * bool(each.train.any())
-        released += [Released((each,), values, None, size, each.release)] * bool(each.release.any())
+        if each.train.any():
+            real.append(Real((each,), values, None, size, _sides(table, [each.train, each.holdout]), table.name))
+        if each.release.any():
+            released.append(Released((each,), values, None, size, each.release))
+    return real, released
+
+
+def searches(table: Aligned) -> list[Search]:
+    """Each column of the release, and each two columns of names, with the real columns that it might hold."""
+    real, released = _columns(table)
     alone = [each for each in real if not each.in_passing]
     real_pairs = [_real_pair(table, *two) for two in _pairs_of_names(real)]
-    found = [
-        (
-            each,
-            [
-                *(r for r in alone if r.identifiers == each.identifiers or _may_hold(each, r)),
-                *(r for r in real_pairs if _may_hold(each, r)),
-            ],
-        )
-        for each in released
-    ]
+    found = []
+    for each in released:
+        own = [r for r in alone if r.identifiers == each.identifiers]
+        found.append((each, own + [r for r in alone + real_pairs if _may_hold(each, r)]))
     for two in _pairs_of_names(released):
         codes, words, size = _joined(two, [[each.codes for each in two]])
         pair = Released((*two[0].identifiers, *two[1].identifiers), None, words, size, codes[0])
         same = [r for r in real_pairs if r.identifiers == pair.identifiers and not r.in_passing]
         found.append((pair, [*same, *(r for r in alone if r.are_names and _may_hold(pair, r))]))
+    return [(each, sources) for each, sources in found if sources]
+
+
+def searches_across(tables: Sequence[Aligned]) -> list[Search]:
+    """Each table's released text, and what is new in its other columns, with the real columns of the other tables."""
+    columns, found = [_columns(table) for table in tables], []
+    for table, (_, released) in zip(tables, columns, strict=True):
+        others = [r for real, _ in columns for r in real if r.table != table.name and not r.in_passing]
+        for each in released:
+            if each.free_text or not each.identifiers[0].train.any():
+                found.append((each, others))
     return [(each, sources) for each, sources in found if sources]
 
 
@@ -166,7 +181,7 @@ def _pairs_of_names(columns: list[Held]) -> list[tuple[Held, Held]]:
 def _real_pair(table: Aligned, first: Real, second: Real) -> Real:
     files = [[a, b] for (_, a), (_, b) in zip(first.sides, second.sides, strict=False)]
     codes, words, size = _joined((first, second), files)
-    return Real((*first.identifiers, *second.identifiers), None, words, size, _sides(table, [*codes]))
+    return Real((*first.identifiers, *second.identifiers), None, words, size, _sides(table, [*codes]), table.name)
 
 
 def _joined(two: tuple[_Held, _Held], files: list[list[Codes]]) -> tuple[list[Codes], Keyed, int]:

@@ -1,5 +1,6 @@
 import hashlib
 import uuid
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 
 from auditbox.data import load
 from auditbox.evidence.plan import Plan
-from auditbox.findings.identity.assess import assess
+from auditbox.findings.identity.assess import assess, assess_across
 from auditbox.findings.identity.plants import planted
 from tests.findings.identity.test_identifiers import WORDS, zipf
 
@@ -106,6 +107,20 @@ def test_values_that_moved_into_a_new_column_are_found(case):
     leak, sound = (audit(column, disguise(getattr(people(seed), column)), under="y") for seed in (0, 2))
     assert tripped(leak)[0].drivers == ("y", "x")
     assert not tripped(sound)
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+def test_one_table_s_addresses_are_found_in_another_s_notes(seed):
+    train, release = people(0), people(2)
+    notes = release.note + " Kontakt: " + people(seed).email
+    sides = {"people": (train.email, release.email), "visits": (train.note, notes)}
+    tables = [
+        replace(
+            load(train=train.rest.assign(x=a), synthetic=release.rest.assign(x=b), plan=Plan()).tables[0], name=name
+        )
+        for name, (a, b) in sides.items()
+    ]
+    assert [exposure.table for exposure in assess_across(tables).exposures] == ["people"] * (seed == 0)
 
 
 def test_a_few_addresses_among_a_category_s_labels_are_found():
