@@ -27,6 +27,7 @@ _SHORTEST = 3
 """Fewer letters than this, or fewer digits than two more, name nobody."""
 _SAMPLE = 40
 _YES, _NO = {"1", "1.0", "true", "t", "yes", "y", "x"}, {"0", "0.0", "false", "f", "no", "n"}
+_PROPER_NAME = re.compile(r"[A-Z][^\W\dA-Z_]+[.,]? [A-Z]|\d{5}")
 _SEPARATOR = re.compile(r"[_.=:\[\s-]")
 
 
@@ -51,8 +52,8 @@ def stand_ins(tables: Iterable[RawTable]) -> dict[str, str]:
 
 
 def is_a_value(name: str, tables: Iterable[RawTable]) -> bool:
-    """For other names, such as those of linked tables."""
-    return bool(_values_among([name.strip()], list(tables)))
+    """For the name of a linked table. One that is written like a person's, a clinic's or a record's counts too."""
+    return bool(_PROPER_NAME.search(name) or _values_among([name.strip()], list(tables)))
 
 
 def _may_be_a_code(name: str) -> bool:

@@ -90,7 +90,8 @@ def test_a_name_that_is_somebodys_value_is_not_printed():
     table = read(frame.assign(**dict.fromkeys(names, np.arange(100) / 7)))
     assert list(guard.stand_ins([table])) == [name.casefold() for name in names]
     assert guard.is_a_value(frame["name"][9], [table])
-    assert not guard.is_a_value("visits", [table])
+    assert guard.is_a_value("St Mary's Clinic", [table])
+    assert not any(guard.is_a_value(name, [table]) for name in ("visits", "Lab results", "LabResults", "wave_2020"))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ _NOT_DATA = re.compile(
     re.IGNORECASE,
 )
 """Anything else is taken for a table, so that no data is passed over in silence."""
-_PART = re.compile(r"(part|data|chunk)[-_.]?\d+([-_.].*)?|\d+(_\d+)*(\..*)?|[0-9a-f]{32}-\d+\..*")
+_PART = re.compile(r"part[-.]\d+[-_.].*")
 
 
 def entries(folder: Path) -> list[Path]:
@@ -31,4 +31,4 @@ def part_files(folder: Path) -> list[Path]:
 
 
 def is_named_as_part(path: Path) -> bool:
-    return bool(_PART.fullmatch(path.name))
+    return bool(_PART.fullmatch(path.name)) or (path.is_dir() and "=" in path.name)

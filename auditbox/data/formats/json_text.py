@@ -17,6 +17,8 @@ Row = Sequence[Any]
 _KEY = ""
 """The header of the keys that a document files its rows under, as of any unnamed index."""
 _SAMPLE = 200
+_FEW_COLUMNS = 20
+"""More columns than this, and than rows, are likelier to be people."""
 
 
 @dataclass(frozen=True)
@@ -173,7 +175,8 @@ def _is_by_row(whole: dict[str, dict[str, Any]], origin: Origin) -> bool:
         for lines in (grid, list(zip(*grid, strict=True)))
     )
     numbered = [all(map(str.isdigit, keys)) for keys in (whole, outer[0])]
-    if abs(across - down) > 0.5:
+    rows, columns = (len(whole), len(outer[0]))[:: 1 if across > down else -1]
+    if abs(across - down) > 0.5 and columns <= max(rows, _FEW_COLUMNS):
         return across > down
     if numbered[0] != numbered[1] and numbered[0] == (len(whole) > len(outer[0])):
         return numbered[0]

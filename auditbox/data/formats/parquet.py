@@ -81,8 +81,18 @@ def write(path: Path, table: RawTable, parts: Parts) -> None:
     files = _files(path, table.origin)
     with duck.opened(table.origin, files, writable={target.parent for target in parts}) as db:
         names = db.hold(_relation(path, files))
+        stored = db.sql.execute(
+            f"SELECT decode(key), decode(value) FROM parquet_kv_metadata({_listed(files[:1])}) "
+            f"WHERE {files[0].parent in (path, path.parent)} AND key IN ('pandas', 'ARROW:schema')"
+        ).fetchall()
+        # They restore pandas' types. Ordered categories would come back in another order, so those stay text.
+        ordered = any('"ordered": true' in value for _, value in stored)
+        notes = ", ".join(
+            f"{literal(key)}: {literal(value)}" for key, value in stored if key == "pandas" or not ordered
+        )
         for target, part in parts.items():
-            db.sql.execute(f"COPY ({db.selected(names, part)}) TO {literal(target.absolute())} (FORMAT parquet)")
+            options = "FORMAT parquet" + (f", KV_METADATA {{{notes}}}" if notes and not part.edits else "")
+            db.sql.execute(f"COPY ({db.selected(names, part)}) TO {literal(target.absolute())} ({options})")
 
 
 FORMAT = Format("parquet", (".parquet", ".pq"), rb"PAR1\x15", read, write)

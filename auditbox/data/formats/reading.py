@@ -78,7 +78,7 @@ def _in_folder(folder: Path, origin: Origin) -> dict[str, Source]:
     entries = folders.entries(folder)
     if not entries:
         raise InputError(f"{origin.name} is a folder that holds no table.")
-    if len(entries) > 1 and all(entry.is_file() and entry.name.startswith("part-") for entry in entries):
+    if len(entries) > 1 and all(map(folders.is_named_as_part, entries)):
         raise InputError(f"{origin.name} is a folder of parts that are not Parquet; join them into one file.")
     tables = {Path(packing.bare_name(entry)).stem: entry for entry in entries}
     if len(set(map(name_key, tables))) < len(entries):

@@ -41,7 +41,9 @@ def save(rows: list[list[str]], path: Path) -> Path:
     if path.suffix == ".csv":
         path.write_text("".join(",".join(row) + "\n" for row in rows))
     elif path.suffix == ".xlsx":
-        pd.DataFrame([row + [None] * (len(NAMES) - len(row)) for row in rows]).to_excel(path, sheet_name=MARKER, header=False, index=False)
+        pd.DataFrame([row + [None] * (len(NAMES) - len(row)) for row in rows]).to_excel(
+            path, sheet_name=MARKER, header=False, index=False
+        )
     elif path.suffix == ".db":
         with closing(sqlite3.connect(path)) as db:
             unique = [f"{name} {place}" if rows[0].count(name) > 1 else name for place, name in enumerate(rows[0])]
@@ -73,7 +75,9 @@ def main() -> None:
         for number, (suffix, top) in enumerate(product(parser.parse_args().formats, TOPS)):
             if suffix in ("db", "json") and "," in top:
                 continue
-            real, release = (save(TOPS[top] + records(2 * number + n), folder / f"{number}-{n}.{suffix}") for n in (0, 1))
+            real, release = (
+                save(TOPS[top] + records(2 * number + n), folder / f"{number}-{n}.{suffix}") for n in (0, 1)
+            )
             out, bundle = folder / f"cut{number}", folder / f"bundle{number}"
             cut = auditbox(folder, "split", real, "--out", out, "--before-generation")
             parts = ["--train", out / f"train.{suffix}", "--holdout", out / f"holdout.{suffix}"]
@@ -81,7 +85,9 @@ def main() -> None:
             run = auditbox(folder, "run", *given, "--synthetic", release, "--out", bundle)
             files = [path for place in (out, bundle, folder / "workspace") for path in place.rglob("*")]
             kept = [text_of(path) for path in files if path.is_file() and path not in parts]
-            leaks = sum(MARKER.casefold() in text.casefold() for text in (cut.stdout, cut.stderr, run.stdout, run.stderr, *kept))
+            leaks = sum(
+                MARKER.casefold() in text.casefold() for text in (cut.stdout, cut.stderr, run.stdout, run.stderr, *kept)
+            )
             found += leaks
             print(f"{suffix:5} {top:20} split exits {cut.returncode}, run exits {run.returncode:2}, markers in {leaks}")
     sys.exit(found > 0)

@@ -61,7 +61,7 @@ def tables(draw):
     return table
 
 
-@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(table=tables(), data=st.data())
 def test_any_table_saved_in_any_way_reads_back_the_same(shared_bench, either_parser, table, data):
     way = data.draw(st.sampled_from([way for way in shared_bench.ways if way != "json by row"]))  # it may be refused

@@ -56,6 +56,15 @@ def test_what_pandas_wrote_comes_back_with_its_types(tmp_path, read, kind):
     pd.testing.assert_frame_equal(getattr(pd, f"read_{kind}")(part), typed_frame()[:2])
 
 
+def test_without_arrow_parquet_keeps_the_index_and_the_kinds_of_column(tmp_path, read, monkeypatch):
+    monkeypatch.setattr("auditbox.data.formats.parquet.find_spec", lambda name: None)
+    frame = typed_frame().astype({"seen": "datetime64[us, Europe/Warsaw]"})
+    frame["size"] = frame["size"].cat.as_unordered()
+    frame.to_parquet(real := tmp_path / "real.parquet")
+    write(read(real), {(part := tmp_path / "part.parquet"): Selection(np.arange(3))})
+    pd.testing.assert_frame_equal(pd.read_parquet(part), frame, check_categorical=False)
+
+
 def test_a_dataframe_keeps_its_types_and_no_label_that_was_replaced(read):
     pooled = Replacement(np.array([0, 3]), ["other"])
     frame = selected(read(typed_frame()), Selection(np.array([2, 0]), replaced={2: pooled}))
