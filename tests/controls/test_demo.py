@@ -65,3 +65,11 @@ def test_blurred_copies_are_near_their_people_and_equal_to_none():
     )
     assert (len(release), len(release.merge(train))) == (200, 0)
     assert 50 <= near.sum() <= 53
+
+
+def test_the_linked_release_has_the_members_gaps_under_fresh_keys(demo):
+    train, release = (demo.train.parent / "linked" / side for side in ("train", "release"))
+    real, released = (pd.read_csv(side / "stays.csv", parse_dates=["admitted"]) for side in (train, release))
+    gaps = (sorted(stays.groupby("patient_id").admitted.diff().dropna()) for stays in (real, released))
+    assert next(gaps) == next(gaps)
+    assert not set(real.patient_id) & set(released.patient_id)

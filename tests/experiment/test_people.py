@@ -137,3 +137,11 @@ def test_people_without_rows_in_a_table_do_not_dilute_what_it_gives_away(moved):
     holders = TRAIN["stays"].merge(TRAIN["prescriptions"]).patient_id.nunique()
     assert (found[0].standing, found[0].member_people) == ("tripwire", holders)
     assert found[0].corrected_low > 0.1
+
+
+def test_past_the_cap_on_targets_a_smaller_holdout_raises_no_alarm(monkeypatch):
+    monkeypatch.setattr("auditbox.experiment.setup.TARGET_PEOPLE", PEOPLE)
+    view = people(SOUND, train=hospital(3 * PEOPLE, 5, 50_000))
+    assert len(view.targets) == 2 * PEOPLE < view.real
+    assert all(surely(finding.assess(view)) <= 0 for finding in (*MEASURED, reencoding))
+    assert not tripped(copies.assess(view))

@@ -75,7 +75,7 @@ def times_of(table: Aligned, codes: Codes) -> tuple[tuple[int, ...], Floats | No
     def numbers(c: int) -> Floats:
         places = table.columns[c].steps if table.columns[c].values is None else table.columns[c].values
         assert places is not None
-        return places.take(codes[c])
+        return np.asarray(places[codes[c]])
 
     clock = next((c for c, column in enumerate(table.columns) if column.name == table.time), None)
     if clock is None:
