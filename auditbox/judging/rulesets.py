@@ -19,21 +19,21 @@ def decider(ruleset: int) -> Callable[[Json, bytes], Json]:
     return decision
 
 
-def differences(expected: Any, got: Any, place: str = "") -> Iterator[str]:
+def differences(expected: Any, got: Any, place: str = "", tolerance: float = _TOLERANCE) -> Iterator[str]:
     """Where `got` departs from `expected`. It may have more keys, such as the sentences that a decision leaves out."""
     if isinstance(expected, dict) and isinstance(got, dict):
         for key, value in expected.items():
-            yield from differences(value, got.get(key), f"{place}.{key}" if place else key)
+            yield from differences(value, got.get(key), f"{place}.{key}" if place else key, tolerance)
     elif isinstance(expected, list | tuple) and isinstance(got, list | tuple) and len(expected) == len(got):
         for index, pair in enumerate(zip(expected, got, strict=True)):
-            yield from differences(*pair, f"{place}.{index}")
-    elif not _same(expected, got):
+            yield from differences(*pair, f"{place}.{index}", tolerance)
+    elif not _same(expected, got, tolerance):
         yield f"expected {place} to be {_shown(expected)}, got {_shown(got)}"
 
 
-def _same(one: Any, other: Any) -> bool:
+def _same(one: Any, other: Any, tolerance: float) -> bool:
     if {type(one), type(other)} in ({float}, {int, float}):
-        return math.isclose(one, other, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
+        return math.isclose(one, other, rel_tol=tolerance, abs_tol=tolerance)
     return type(one) is type(other) and bool(one == other)
 
 
