@@ -18,10 +18,10 @@ def round_parts(number: int) -> tuple[str, str]:
 
 
 class Tie(Model):
-    """One way in which the real release must look like the rounds' releases."""
+    """One condition on which the rounds speak for the real release."""
 
     check: str
-    """One of "closeness", "size" and "columns"."""
+    """One of "closeness", "size" and "columns"; or "unseen", that the rounds owe nothing to their other halves."""
     holds: bool
     detail: Reason
 

@@ -85,6 +85,18 @@ def of_blocks(joined: Aligned, own_rows: int, seed: int) -> Iterator[tuple[str, 
         yield from ((f"{name} in {names}", real[name], rounds[name]) for name in real)
 
 
+def to_the_other_half(table: Aligned, seed: int) -> Iterator[tuple[Floats, Floats]]:
+    """How close a round's release is to the people whom it never saw, beside how close its members are to them.
+
+    Only the scores of being close to one person count: a generator that favours common rows is near everyone.
+    """
+    assert table.holdout
+    released, real = (
+        scores(Aligned(table.columns, table.holdout, side), seed) for side in (table.release, table.train)
+    )
+    return ((released[name], real[name]) for name in ("gap", "agreement"))
+
+
 def _view(table: Aligned, seed: int) -> tuple[View, Rows]:
     """Everyone, in an order that owes nothing to their side; some of the release's people; and whose each row is."""
     random, sides = random_for(seed, "closeness"), [side for side in (table.train, table.holdout) if side]

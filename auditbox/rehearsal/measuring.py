@@ -29,12 +29,13 @@ def measure(
     # 1. The real release meets every test that needs no control.
     alone = engine.measure(real, plan, seed=seed, progress=part_of(progress, 0, share), annex=annex)
     # 2. Each round is an audit with a true holdout.
-    measured, profiles = [], []
+    paired, measured, profiles = [], [], []
     for number, study in enumerate(rounds):
         progress(f"Round {number + 1} of {len(rounds)}", share + (1 - share) * number / len(rounds))
         own_seed = int(random_for(seed, f"round {number}").integers(2**62))
         with in_round(number + 1):
             study = pair_labels(study, own_seed)
+        paired.append(study)
         findings = [analysis.finding for analysis in ANALYSES]
         measured.append(engine.measure(study, plan, seed=own_seed, only=findings, plant=not number, keep_holdout=True))
         profiles.append(ties.profile(study, plan, own_seed))
@@ -45,6 +46,7 @@ def measure(
     # 4. The rounds are pooled, and the real release is compared with theirs.
     joined = pair_labels(studies.joined, seed).with_earlier_releases
     tied, closeness = ties.ties(ties.profile(real, plan, seed), profiles, joined, seed)
+    tied += (ties.unseen(paired, seed),)
     first, people = measured[0], real.intake.train and real.intake.train.people
     pooled = {
         "regime": "rehearsed",

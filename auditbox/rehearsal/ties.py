@@ -1,6 +1,7 @@
 """What ties the real release to the rounds. Without these, a safe procedure could vouch for another's release."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist, fmean
@@ -21,6 +22,10 @@ FARTHER = 0.5
 """It also copies a little less. A release that is farther still was made in another way, or is in a code."""
 CLOSEST, MOST_CLOSEST = 0.01, 0.02
 """The share of the rounds' releases that counts as closest, and the share of the real one that may be as close."""
+SEEN = 0.05
+"""How much closer to the other half than real people are a round's release may be, in standard deviations."""
+_COMPARED_ROUNDS = 8
+"""For that. More would add little, since the people are the same."""
 TIE_P = 0.005
 LARGER = 1.02, 1.25
 """How much larger than the largest round, and than their mean, a release may be. Histories vary in length."""
@@ -29,6 +34,7 @@ SETTINGS = {
     "rehearsal_closer_by": CLOSER,
     "rehearsal_farther_by": FARTHER,
     "rehearsal_closest_share": MOST_CLOSEST,
+    "rehearsal_other_half_closer_by": SEEN,
     "rehearsal_scored_rows": closeness.MOST_ROWS,
 }
 
@@ -122,6 +128,23 @@ def _no_closer(compared: Sequence[tuple[Closeness, float]]) -> Tie:
     if farther := [-each.shift for each, p_value in compared if p_value < TIE_P]:
         return Tie(check="closeness", holds=False, detail=because("rehearsal.farther", shift=max(farther)))
     return Tie(check="closeness", holds=True, detail=because("rehearsal.as_close"))
+
+
+def unseen(rounds: Sequence[Study], seed: int) -> Tie:
+    """A generator that read everyone in every round gives both halves away alike, and so seems to favour no member."""
+    series: dict[tuple[str | None, int], list[tuple[Floats, Floats]]] = defaultdict(list)
+    for table in (table for study in rounds[:_COMPARED_ROUNDS] for table in study.tables):
+        for place, pair in enumerate(closeness.to_the_other_half(table, seed)):
+            series[table.name, place].append(pair)
+    for pairs in series.values():
+        released, real = map(np.concatenate, zip(*pairs, strict=True))
+        spread = max(float(real.std()), 1e-3)
+        # The real people are the same in every pair of rounds, so more rounds do not narrow their share of the error.
+        error = math.sqrt(real.var() * len(pairs) / (2 * len(real)) + released.var() / len(released))
+        shift = float(released.mean() - real.mean())
+        if len(series) * _tail(shift - SEEN * spread, error) < TIE_P:
+            return Tie(check="unseen", holds=False, detail=because("rehearsal.seen", shift=shift / spread))
+    return Tie(check="unseen", holds=True, detail=because("rehearsal.unseen"))
 
 
 def _no_larger(real: Profile, rounds: Sequence[Profile]) -> Tie:

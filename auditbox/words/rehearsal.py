@@ -20,6 +20,11 @@ PHRASES: dict[str, str | Callable[..., str]] = {
         "The recipient would have {release:.2f} rows for each member, and the rounds' releases had only {rounds:.2f}. "
         "More rows give more away. Release fewer, or rehearse with as many for each member."
     ),
+    "rehearsal.unseen": "The rounds' releases are no closer to their other halves than real people are.",
+    "rehearsal.seen": (
+        "The rounds' releases are {shift:.2f} standard deviations closer to their other halves than real people are, "
+        "so the generator may have read everyone. Check that it trains afresh on each round's file alone."
+    ),
     "rehearsal.same_columns": "The rounds' releases had every column that the release has.",
     "rehearsal.other_columns": "The rounds' releases lacked {columns}, so nothing was measured of that. " + _AGAIN,
 }

@@ -74,6 +74,14 @@ def test_rounds_whose_generator_saw_everyone_are_no_control():
     assert (result.regime, result.holdout.provenance) == ("naive", "contradicted")
 
 
+def test_rounds_that_borrow_from_everyone_more_faintly_are_not_tied():
+    def from_everyone(half, seed):
+        borrowed = REAL.sample(len(half), random_state=seed).reset_index(drop=True)
+        return ideal(half, seed).assign(**borrowed[["age", "systolic_bp", "stay_days", "district", "diagnosis", "sex"]])
+
+    assert "rehearsal.seen" in untied(rehearse(from_everyone, from_everyone(REAL, 1), 2))
+
+
 def test_a_generator_that_gives_one_release_for_every_round_is_refused():
     with pytest.raises(InputError, match="round-02 repeats the release of round-01"):
         rehearse(lambda half, seed: patients(400, 7), patients(800, 1), 2)
