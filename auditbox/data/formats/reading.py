@@ -43,7 +43,7 @@ def warm(scratch: Path | None = None) -> None:
 def origin_of(source: Source, part: Part, plan: Plan, scratch: Path | None, progress: Progress = unwatched) -> Origin:
     name, settings = f"The {part} table", getattr(plan.files, _SECTIONS[part])
     if isinstance(source, Inside):
-        name = f"{_TITLES[part]} {source.path.name}, {source.place},"
+        name = f"{_TITLES[part]} {source.path.name} ({source.place})"
         settings = settings.model_copy(update={"sheet": source.name, "table": source.name})
     elif isinstance(source, str | os.PathLike):
         name = f"{_TITLES[part]} {Path(source).name}"
