@@ -145,3 +145,17 @@ def test_past_the_cap_on_targets_a_smaller_holdout_raises_no_alarm(monkeypatch):
     assert len(view.targets) == 2 * PEOPLE < view.real
     assert all(surely(finding.assess(view)) <= 0 for finding in (*MEASURED, reencoding))
     assert not tripped(copies.assess(view))
+
+
+def test_one_tables_identifiers_are_found_in_another_tables_notes():
+    def written(tables, whose):
+        def addresses(ids):
+            return ids.map("p{}@example.org".format)
+
+        own = tables["patients"].assign(email=addresses(tables["patients"].patient_id))
+        others = addresses(whose["stays"].patient_id).to_numpy() if whose else "the ward"
+        return {"patients": own, "stays": tables["stays"].assign(note="Please write to " + others)}
+
+    plan = Plan(columns={"note": {"role": "free-text"}}).amended(person="patient_id")
+    study = load(train=written(TRAIN, None), holdout=written(HOLDOUT, None), synthetic=written(MOVED, TRAIN), plan=plan)
+    assert tripped(identity.assess(views_of(study, plan, 0).people[0]))

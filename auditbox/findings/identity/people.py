@@ -1,4 +1,4 @@
-"""Release people who carry the key of the member whom they are most like; and tables that hold only identifiers."""
+"""Release people who carry the key of the member whom they are most like; and identifiers across tables."""
 
 from dataclasses import replace
 
@@ -7,10 +7,11 @@ import numpy as np
 from auditbox.evidence.base import because
 from auditbox.evidence.measurements import Count, HoldoutCheck, ViewName
 from auditbox.experiment.people import People
-from auditbox.experiment.people_partners import by_other_tables
+from auditbox.experiment.people_nearest import by_other_tables
 from auditbox.experiment.result import Exposure, Result, together
 from auditbox.experiment.view import shared
 from auditbox.findings.identity.assess import assess as assess_identifiers
+from auditbox.findings.identity.assess import assess_across
 from auditbox.stats.chance import LEAK_P, beyond_chance, like_events
 
 _NEIGHBOURS = 8
@@ -18,17 +19,20 @@ _NEIGHBOURS = 8
 
 
 def assess(people: People) -> Result:
-    return together((people.located(_own_keys(people)), _bare_tables(people)))
+    return together((people.located(_own_keys(people)), _identifiers(people)))
 
 
 def check(people: People) -> tuple[HoldoutCheck, ...]:
-    return _bare_tables(people).checks
+    return _identifiers(people).checks
 
 
 @shared
-def _bare_tables(people: People) -> Result:
-    tables = () if people.experiment.planted else people.bare
-    return together(assess_identifiers(table).seen_in(ViewName(table=table.name)) for table in tables)
+def _identifiers(people: People) -> Result:
+    """Tables with nothing else to attack; and one table's identifiers in another's columns."""
+    if people.experiment.planted or len(people.histories) == 1:
+        return Result()
+    alone = (assess_identifiers(table).seen_in(ViewName(table=table.name)) for table in people.bare)
+    return together((*alone, assess_across([history.table for history in people.histories])))
 
 
 def _own_keys(people: People) -> Result:
@@ -39,9 +43,9 @@ def _own_keys(people: People) -> Result:
     members = people.targets[examined]
     if not len(members):
         return Result()
-    partner = by_other_tables(people, None).who[examined, 0]
-    apart = np.abs(np.searchsorted(released, keys[partner]) - np.searchsorted(released, keys[members]))
-    apart[(partner < 0) | (keys[partner] < 0)] = _NEIGHBOURS + 1
+    nearest = by_other_tables(people, None).who[examined, 0]
+    apart = np.abs(np.searchsorted(released, keys[nearest]) - np.searchsorted(released, keys[members]))
+    apart[(nearest < 0) | (keys[nearest] < 0)] = _NEIGHBOURS + 1
     hits, neighbours = apart == 0, (apart > 0) & (apart <= _NEIGHBOURS)
     odds = 1 / (2 * _NEIGHBOURS)
     # The nearest neighbours are more alike than those eight keys away, and a key at either end has them on one side.

@@ -4,7 +4,7 @@ import numpy as np
 
 from auditbox.data.model import MISSING, Codes
 from auditbox.experiment.people import DETAILED_COLUMNS, Bag, People
-from auditbox.experiment.people_partners import by_bag, by_other_tables, fused
+from auditbox.experiment.people_nearest import by_bag, by_other_tables, fused
 from auditbox.experiment.result import Result
 from auditbox.experiment.trials import assess_trials
 from auditbox.findings.inference.attack import trials
@@ -32,17 +32,17 @@ def assess(people: People) -> Result:
     return people.located(assess_trials(people.experiment, found))
 
 
-def _guesses(people: People, t: int, place: int, partner: Codes) -> Codes:
-    """The value in the partner's row that agrees best with the rest of the target's row."""
+def _guesses(people: People, t: int, place: int, nearest: Codes) -> Codes:
+    """The value in the nearest person's row that agrees best with the rest of the target's row."""
     history, targets = people.histories[t], people.targets
     counts = np.bincount(history.owner, minlength=people.everyone)
     firsts = np.minimum(np.cumsum(counts) - counts, len(history.owner) - 1)
-    drawn, rows = people.profiles.drawn[t][targets], firsts[partner]
+    drawn, rows = people.profiles.drawn[t][targets], firsts[nearest]
     if history.has_runs:
-        level = drawn * counts[partner] // np.maximum(counts[targets], 1)
-        near = rows + np.clip(level + _AROUND[:, None], 0, np.maximum(counts[partner] - 1, 0))
+        level = drawn * counts[nearest] // np.maximum(counts[targets], 1)
+        near = rows + np.clip(level + _AROUND[:, None], 0, np.maximum(counts[nearest] - 1, 0))
         agreement = np.zeros(near.shape, np.int32)
         for other, values in enumerate(history.rough[:DETAILED_COLUMNS]):
             agreement += (other != place) * (values[near] == values[firsts[targets] + drawn])
         rows = near[agreement.argmax(axis=0), np.arange(len(targets))]
-    return np.where(counts[partner] > 0, history.codes[history.content[place], rows], MISSING).astype(np.int32)
+    return np.where(counts[nearest] > 0, history.codes[history.content[place], rows], MISSING).astype(np.int32)

@@ -11,7 +11,7 @@ from auditbox.experiment.view import shared
 from auditbox.kernels.tokens import NEAREST
 
 
-class Partners(NamedTuple):
+class Nearest(NamedTuple):
     """Of shape (targets, NEAREST), from the best."""
 
     who: Codes
@@ -19,24 +19,24 @@ class Partners(NamedTuple):
     votes: Floats
 
 
-def by_bag(people: People, bag: Bag) -> Partners:
+def by_bag(people: People, bag: Bag) -> Nearest:
     """A vote is the weight in common times the cosine, so that a long history does not win by its length alone."""
     found = alike(people, bag)
     votes = found.release_cosine * found.in_common(found.release, found.release_cosine)
-    return Partners(found.release[people.targets], votes[people.targets].astype(np.float64))
+    return Nearest(found.release[people.targets], votes[people.targets].astype(np.float64))
 
 
 @shared
-def by_table(people: People, t: int) -> Partners:
+def by_table(people: People, t: int) -> Nearest:
     return fused(people, (by_bag(people, bag) for bag in people.bags if bag.tables == (t,)))
 
 
 @shared
-def by_other_tables(people: People, t: int | None) -> Partners:
+def by_other_tables(people: People, t: int | None) -> Nearest:
     return fused(people, (by_table(people, other) for other in range(len(people.histories)) if other != t))
 
 
-def fused(people: People, lists: Iterable[Partners]) -> Partners:
+def fused(people: People, lists: Iterable[Nearest]) -> Nearest:
     """Those with the most votes in all."""
     shape = (len(people.targets), NEAREST)
     who, votes = (np.hstack(each) for each in zip((np.full(shape, -1, np.int32), np.zeros(shape)), *lists, strict=True))
@@ -47,4 +47,4 @@ def fused(people: People, lists: Iterable[Partners]) -> Partners:
     totals.flat[starts] = np.add.reduceat(votes.ravel(), starts)
     best = np.argsort(-totals, axis=1, kind="stable")[:, :NEAREST]
     totals = np.take_along_axis(totals, best, 1)
-    return Partners(np.where(totals > 0, np.take_along_axis(who, best, 1), -1), totals)
+    return Nearest(np.where(totals > 0, np.take_along_axis(who, best, 1), -1), totals)
