@@ -77,6 +77,11 @@ def test_text_becomes_a_dataframe_with_numbers_and_codes(bench, read):
     pd.testing.assert_frame_equal(frame, pd.DataFrame({"n": [1, 2], "x": [1.5, None], "zip": ["01067", "10115"]}))
 
 
+def test_a_new_number_that_comes_as_text_stays_a_number(bench, read):
+    part = Selection(np.arange(2), replaced={0: Replacement(np.array([0, 2]), ["7"])})
+    pd.testing.assert_series_equal(selected(read(bench.write("n\n4\n2\n")), part)["n"], pd.Series([4, 7], name="n"))
+
+
 def test_a_sheet_keeps_control_characters_and_errors(tmp_path, read, contents):
     sheet = openpyxl.Workbook().active
     for row in (["note", "x"], ["a_x000B_b", "#N/A"], ["_x005F_x0041_", 2], ["c", 3]):
