@@ -9,6 +9,9 @@ from auditbox.repairing.variables import Precision, Variable
 
 GRID_STEPS = 50
 
+_FEWEST_STEPS = 8
+_STEP = 3
+"""Between those two numbers of steps, each has so many times the rows of a common value."""
 _FEW_VALUES = 20
 """Numbers with no more values than this may be codes, between which there is nothing."""
 _GULF = 0.1
@@ -58,7 +61,8 @@ def on_a_grid(variable: Variable, least: int, common: int) -> Coarse:
     ends = np.searchsorted(below, [min(least // 2, below[-1] // 4), below[-1] - min(least // 2, below[-1] // 4)])
     passed = np.cumsum(counts * ~rare)[rare]
     runs = np.cumsum(np.diff(passed, prepend=0) > _GULF * below[-1])
-    size = max(common, int(counts[rare].sum()) // GRID_STEPS)
+    rows = int(counts[rare].sum())
+    size = max(least, rows // GRID_STEPS, min(_STEP * common, rows // _FEWEST_STEPS))
     steps = np.full(len(distinct), -1)
     for run in np.unique(runs):
         places = np.flatnonzero(rare)[runs == run]

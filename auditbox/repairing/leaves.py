@@ -16,6 +16,8 @@ _MOST_ROWS = 50_000
 """A tree is grown on no more, and then takes them all."""
 _GOLDEN = (5**0.5 - 1) / 2
 """Its multiples fill the unit interval more evenly than any other number's."""
+_RANKS = np.array([np.arange(CLASSES), np.arange(CLASSES) == 0], np.float64)
+"""The scores of a number's classes: their order, and whether it is missing."""
 _CUTS_TRIED = 4
 """What the best of many cuts gains by chance, beyond one for each class, in bits summed over the rows."""
 
@@ -24,12 +26,12 @@ _CUTS_TRIED = 4
 class Predictor:
     place: int
     variable: Variable
-    scores: Floats | None
-    """For labels, the place of each class along the two axes that best part the target's classes."""
+    scores: Floats
+    """Each class as numbers. For labels, its place along the two axes that best part the target's classes."""
 
     def features(self, values: Floats) -> Floats:
         own = values[self.place]
-        if self.scores is None:
+        if self.variable.numeric:
             return np.asarray(np.nan_to_num(np.clip(own, -1e30, 1e30), nan=-1e31)[None])
         return self.scores[:, self.variable.classes(own)]
 
@@ -59,7 +61,7 @@ class Leaves:
         classes, since each class's share in it is one more thing that is remembered of its people."""
         self._classes = classes = target.classes(target.values)
         self._predictors = [
-            Predictor(place, each, None if each.numeric else _axes(each.classes(each.values), classes))
+            Predictor(place, each, _RANKS if each.numeric else _axes(each.classes(each.values), classes))
             for place, each in predictors
         ]
         rows, kinds = spaced(len(classes), _MOST_ROWS), len(np.unique(classes))
@@ -71,6 +73,7 @@ class Leaves:
             self._tree = DecisionTreeClassifier(
                 criterion="entropy", min_samples_leaf=least, min_impurity_decrease=by_chance, random_state=0
             )
+            self._blends = _discriminants(self._scores(values[:, rows]), classes[rows])
             self._tree.fit(self._features(values[:, rows]), classes[rows])
         self._by_leaf, self._by_class = Groups(self._leaves(values), target.values), Groups(classes, target.values)
 
@@ -90,8 +93,25 @@ class Leaves:
         return np.asarray(self._tree.apply(self._features(values), check_input=False))
 
     def _features(self, values: Floats) -> Floats:
-        features = np.concatenate([predictor.features(values) for predictor in self._predictors])
-        return np.ascontiguousarray(features.T, np.float32)
+        own = (predictor.features(values) for predictor in self._predictors)
+        return np.ascontiguousarray(np.concatenate([*own, self._blends @ self._scores(values)]).T, np.float32)
+
+    def _scores(self, values: Floats) -> Floats:
+        return np.concatenate([each.scores[:, each.variable.classes(values[each.place])] for each in self._predictors])
+
+
+def _discriminants(scores: Floats, classes: Rows) -> Floats:
+    """The two weighted sums of the predictors that best part the classes (Fisher, 1936).
+
+    A tree with large leaves has few cuts to spend, and along these it can follow many predictors with each.
+    """
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    spreads, axes = np.linalg.eigh(centred @ centred.T)
+    varying = spreads > 1e-9 * spreads[-1]
+    whitening = (axes[:, varying] / np.sqrt(spreads[varying])).T
+    sums = np.stack([np.bincount(classes, own) for own in centred]) / np.sqrt(np.maximum(np.bincount(classes), 1))
+    directions, strengths, _ = np.linalg.svd(whitening @ sums, full_matrices=False)
+    return np.asarray(directions[:, strengths > 1e-6][:, :2].T @ whitening) * len(classes) ** 0.5
 
 
 def _axes(labels: Rows, classes: Rows) -> Floats:

@@ -59,13 +59,15 @@ class Structure:
         return broken
 
     def coarse(self, c: int, size: int) -> coarsen.Coarse:
-        variable, common = self.relations.variables[c], max(self.least, size // 2)
+        variable = self.relations.variables[c]
         fixed = [rule for rule in self.relations.derived.values() if isinstance(rule, Lookup) and rule.sources == (c,)]
         if coarsen.is_on_a_scale(variable) and all(rule.banded for rule in fixed):
-            return coarsen.on_a_grid(variable, self.least, common)
+            return coarsen.on_a_grid(variable, self.least, max(self.least, size))
         # Labels are neighbours first by what they fix, so that a rare town joins another of its region.
         results = [rule.results[np.isfinite(rule.keys)] for rule in sorted(fixed, key=_kinds, reverse=True)]
-        return coarsen.pooled(variable, self.least, common, np.lexsort(results) if results else None)
+        return coarsen.pooled(
+            variable, self.least, max(self.least, size // 2), np.lexsort(results) if results else None
+        )
 
 
 def _kinds(rule: Lookup) -> int:

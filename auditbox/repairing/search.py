@@ -19,9 +19,10 @@ from auditbox.repairing.trials import Auditor, Made, Trial, Writer, repair_of, u
 
 _BEYOND_REPAIR = ("holdout", "generator", "sandbox", "repeats", "untested_tables")
 """The topics of notices that no change to the release lifts."""
-_WORTH_PAYING = 0.005
-"""Of accuracy, for more room under the limits than passing needs."""
-_MUCH_ACCURACY, _MUCH_DEPENDENCE = 0.02, 0.25
+_WORTH_PAYING = 0.005, 0.05
+"""Of accuracy and of dependence, for more room under the limits than passing needs."""
+_MUCH = 0.02, 0.25
+"""A loss of either that a repair is to blame for, if what is left is little better than shuffled columns."""
 
 
 def repair(
@@ -56,25 +57,23 @@ def _search(trial: Callable[[Recipe], Trial[Made]], original: Assessment) -> Tri
     def is_strong(each: Trial[Made]) -> bool:
         return each.has_room or _is_useless(each, original) or _is_under_the_floor(each)
 
-    def usable() -> list[Trial[Made]]:
-        """Those that cost little more than the gentlest that passes, the gentlest first."""
+    def affordable() -> list[Trial[Made]]:
+        """Those that pass at little more cost than the gentlest that does, from that one up."""
         passing = [each for _, each in sorted(tried.items()) if each.passes and not _is_useless(each, original)]
-        return [each for each in passing if _accuracy(passing[0]) - _accuracy(each) <= _WORTH_PAYING]
+        return [each for each in passing if not _loses(passing[0].assessment, each.assessment, *_WORTH_PAYING)]
 
-    if recipe := aimed(original):
-        first = trial(recipe)
-        if first.has_room or (first.passes and not recipe.only):
-            return first
+    if (recipe := aimed(original)) and (first := trial(recipe)).passes:
+        return first
     tried = {FIRST: trial(LADDER[FIRST])}
     gentler = is_strong(tried[FIRST])
     for rung in range(FIRST - 1, -1, -1) if gentler else range(FIRST + 1, len(LADDER)):
         last = tried[rung] = trial(LADDER[rung])
-        if is_strong(last) != gentler or (not gentler and usable() and last not in usable()):
+        if is_strong(last) != gentler or (not gentler and affordable() and last not in affordable()):
             break
     # A holdout can be too small to show room. Then the strongest recipe that is worth its cost is the safest.
-    roomy = [each for _, each in sorted(tried.items()) if each.has_room and not _is_useless(each, original)]
+    roomy = [each for each in affordable() if each.has_room]
     passing = [each for each in tried.values() if each.passes]
-    return [*roomy, *reversed(usable()), *passing, tried[max(tried)]][0]
+    return [*roomy, *reversed(affordable()), *passing, tried[max(tried)]][0]
 
 
 class Trials(Generic[Made]):
@@ -126,12 +125,17 @@ def _not_good_enough(best: Trial[Made], original: Assessment, trials: Trials[Mad
         why = " ".join((best.assessment.summary, *best.assessment.next_steps[: best.assessment.verdict != "exceeds"]))
         return because("repair.none_passes", tried=trials.count, why=why, protected=protected)
     if _is_useless(best, original):
-        return because("repair.useless", before=usefulness_of(original).accuracy, after=_accuracy(best))
+        return because(
+            "repair.useless", before=usefulness_of(original).accuracy, after=usefulness_of(best.assessment).accuracy
+        )
     return None
 
 
-def _accuracy(trial: Trial[Made]) -> float:
-    return usefulness_of(trial.assessment).accuracy
+def _loses(earlier: Assessment, later: Assessment, accuracy: float, dependence: float) -> bool:
+    """Whether the later has lost more than so much of either."""
+    before, after = usefulness_of(earlier), usefulness_of(later)
+    lost = (before.dependence_kept or 0) - (after.dependence_kept or 0)
+    return before.accuracy - after.accuracy > accuracy or lost > dependence
 
 
 def _is_under_the_floor(trial: Trial[Made]) -> bool:
@@ -140,11 +144,8 @@ def _is_under_the_floor(trial: Trial[Made]) -> bool:
 
 def _is_useless(trial: Trial[Made], original: Assessment) -> bool:
     """Little better than shuffled columns, through the repair. An original that was no better has nothing to lose."""
-    before, after = usefulness_of(original), usefulness_of(trial.assessment)
-    lost = (before.dependence_kept or 0) - (after.dependence_kept or 0)
-    return after.little_better_than_shuffled and (
-        before.accuracy - after.accuracy > _MUCH_ACCURACY or lost > _MUCH_DEPENDENCE
-    )
+    after = trial.assessment
+    return usefulness_of(after).little_better_than_shuffled and _loses(original, after, *_MUCH)
 
 
 def _notes(best: Trial[Made]) -> Iterator[Reason]:

@@ -20,6 +20,7 @@ from auditbox.evidence.usefulness import Usefulness
 from auditbox.judging import Policy, judge
 from auditbox.kernels.jobs import Progress
 from auditbox.repairing.drawing import Draft
+from auditbox.repairing.lean import strongest_lean
 
 Made = TypeVar("Made", bound=Source)
 Writer = Callable[[Mapping[str, RawTable], Mapping[str, Selection]], Made]
@@ -77,7 +78,8 @@ class Auditor:
     seed: int
 
     def original(self, progress: Progress) -> Assessment:
-        return self._judged(self._measured(self.inputs.study, progress))
+        measured = self._measured(self.inputs.study, progress)
+        return self._judged(measured.model_copy(update={"lean": strongest_lean(self._judged(measured))}))
 
     def trial(self, draft: Draft, made: Made, original: Assessment, progress: Progress) -> Trial[Made]:
         """What was made is read back, so the audit is of the very cells that the user gets."""

@@ -44,8 +44,7 @@ def test_leaked_identifiers_are_replaced_and_nothing_else_changes(hospital, repa
         table.assign(email=[f"{name}{row * 7919}@clinic.test" for row in range(len(table))])
         for name, table in (("a", hospital.train), ("b", hospital.holdout), ("a", hospital.ideal))
     )
-    plan = {"generator": {"kind": "artificial"}}
-    repaired = repair(release, train, holdout, plan=plan)
+    repaired = repair(release, train, holdout)  # it has no lean: only the leak shows that the holdout was unseen
     assert not repaired.email.isin(train.email).any()
     rows = [sorted(map(str, each.drop(columns="email").itertuples(index=False))) for each in (repaired, release)]
     assert rows[0] == rows[1]
