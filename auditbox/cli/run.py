@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -43,36 +44,32 @@ def run(
     """
     from concurrent.futures import ThreadPoolExecutor
 
-    import auditbox.sandbox  # noqa: F401  # where there can be none, it says so before anything is asked
-    from auditbox.seal.bundle import RECEIPT, REPORT
-    from auditbox.seal.disk import require_free
-    from auditbox.seal.workspace import Workspace
+    from auditbox import sandbox
 
-    if annex and not train:
-        raise InputError("--annex needs --train, the table that the generator saw.")
-    if receipt and not (receipt / RECEIPT).is_file():
-        raise InputError(f"--receipt is not a receipt's folder: it has no {RECEIPT}.")
-    require_free(out, "--out")
-    if annex:
-        require_free(annex, "--annex")
-        if annex.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(annex.resolve()):
-            raise InputError("--annex and --out must lie apart: the bundle leaves the perimeter and the annex stays.")
-    workspace = Workspace(folder)
-    with ThreadPoolExecutor(1) as beside:  # unlocking a key is slow by design, and leaves the interpreter free
-        unlocked = beside.submit(workspace.unlock, options.passphrase())
-        from auditbox import workflow
-        from auditbox.evidence.plan import load_plan
-        from auditbox.judging import DEFAULT, load_policy
+    _check_outputs(out, annex, train)
+    # The worker's imports overlap with ours. Finding a rehearsal's files takes ours first.
+    paths = filter(None, (synthetic, train, holdout, *also_released))
+    with nullcontext() if rehearsal else sandbox.waiting(paths, [folder], annex and annex.parent) as worker:
+        from auditbox.seal.bundle import RECEIPT, REPORT
+        from auditbox.seal.workspace import Workspace
 
-        plan = load_plan(plan_file, person=person, sensitive=sensitive, holdout_statement=holdout_statement)
-        policy = load_policy(policy_name or DEFAULT)
-        files = options.files(synthetic, train, holdout, also_released, rehearsal)
-    key = unlocked.result()
+        if receipt and not (receipt / RECEIPT).is_file():
+            raise InputError(f"--receipt is not a receipt's folder: it has no {RECEIPT}.")
+        workspace = Workspace(folder)
+        with ThreadPoolExecutor(1) as beside:  # unlocking a key is slow by design, and leaves the interpreter free
+            unlocked = beside.submit(workspace.unlock, options.passphrase())
+            from auditbox.evidence.plan import load_plan
+            from auditbox.judging import DEFAULT, load_policy
+            from auditbox.workflow import audit
 
-    with progress() as report:
-        audited = workflow.audit(
-            workspace, key, files, plan, policy, out, annex=annex, receipt=receipt, progress=report
-        )
+            plan = load_plan(plan_file, person=person, sensitive=sensitive, holdout_statement=holdout_statement)
+            policy = load_policy(policy_name or DEFAULT)
+            files = options.files(synthetic, train, holdout, also_released, rehearsal)
+        key = unlocked.result()
+        with progress() as report:
+            audited = audit(
+                workspace, key, files, plan, policy, out, annex=annex, receipt=receipt, progress=report, worker=worker
+            )
     show_result(audited.evidence)
     say(*(f"Note: {note}" for note in audited.notes))
     say(f"Report: {out / REPORT}", f"Bundle id: {audited.id}")
@@ -80,3 +77,15 @@ def run(
         say(f"Annex: {annex}. It points to real people: keep it inside the perimeter.")
     say(audited.evidence.statement)
     raise click.exceptions.Exit(EXIT_STATUS[audited.evidence.verdict])
+
+
+def _check_outputs(out: Path, annex: Path | None, train: Path | None) -> None:
+    from auditbox.seal.disk import require_free
+
+    require_free(out, "--out")
+    if annex:
+        if not train:
+            raise InputError("--annex needs --train, the table that the generator saw.")
+        require_free(annex, "--annex")
+        if annex.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(annex.resolve()):
+            raise InputError("--annex and --out must lie apart: the bundle leaves the perimeter and the annex stays.")

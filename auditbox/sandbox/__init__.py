@@ -24,11 +24,13 @@ from auditbox.sandbox.runs import (
     DemoData,
     Loaded,
     Order,
+    Waiting,
     reading,
     run_audit,
     run_demo_data,
     run_plan,
     run_split,
+    waiting,
 )
 
 __all__ = [
@@ -39,9 +41,11 @@ __all__ = [
     "DemoData",
     "Loaded",
     "Order",
+    "Waiting",
     "reading",
     "run_audit",
     "run_demo_data",
     "run_plan",
     "run_split",
+    "waiting",
 ]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -98,6 +98,29 @@ class Loaded:
             raise AuditboxError("The worker's result does not fit its schema.") from None
 
 
+@dataclass(frozen=True)
+class Waiting:
+    """A worker that is confined to some files, and imports what reading takes until it is given its job."""
+
+    worker: Worker
+    listeners: list[Progress]
+
+
+@contextmanager
+def waiting(paths: Iterable[Path], hidden: Sequence[Path] = (), destination: Path | None = None) -> Iterator[Waiting]:
+    """This needs no plan and no key, so a command can start it before its own slow imports."""
+
+    def pass_on(stage: str, done: float) -> None:
+        for listener in listeners:
+            listener(stage, done)
+
+    inputs, listeners = {str(place): path for place, path in enumerate(paths)}, list[Progress]()
+    with start_worker(
+        f"{JOBS}.steps:serve", {}, inputs=inputs, hidden=hidden, destination=destination, on_progress=pass_on
+    ) as worker:
+        yield Waiting(worker, listeners)
+
+
 @contextmanager
 def reading(
     job: str,
@@ -108,14 +131,18 @@ def reading(
     hidden: Sequence[Path] = (),
     destination: Path | None = None,
     on_progress: Progress = lambda stage, done: None,
+    started: Waiting | None = None,
     **arguments: Any,
 ) -> Iterator[Loaded]:
-    """Start the function `job` in the module of that name, and wait until it has read its inputs."""
-    arguments |= {"plan": _as_json(plan), "seed": seed}
-    with start_worker(
-        f"{JOBS}.{job}:{job}", arguments, inputs=inputs, hidden=hidden, destination=destination, on_progress=on_progress
-    ) as worker:
-        # Done here because the parent would otherwise sit idle while the worker starts.
+    """Run the function `job` in the module of that name, until it has read its inputs.
+
+    `started` is a worker that is already waiting, with these inputs, hidden places and destination.
+    """
+    with nullcontext(started) if started else waiting(inputs.values(), hidden, destination) as idle:
+        worker, named = idle.worker, {name: str(path) for name, path in inputs.items()}
+        idle.listeners.append(on_progress)
+        worker.answer({"job": job, "inputs": named, "arguments": arguments | {"plan": _as_json(plan), "seed": seed}})
+        # Done here because the parent would otherwise sit idle while the worker reads.
         from auditbox.evidence.measurements import Measurements
 
         Measurements.model_rebuild()
@@ -125,6 +152,7 @@ def reading(
         kernel_cache.fill(cache, hidden, on_progress)
         worker.scratch.lend_kernels(cache)
         yield Loaded(worker, loaded["fingerprints"], tuple(loaded["sketches"]))
+        worker.end()  # also one that was started ahead, so that its memory is free before the sealing
 
 
 def run_audit(

@@ -50,11 +50,16 @@ def read(workspace: Workspace, files: Files, plan: Plan, job: str, **options: An
 
 
 def read_for_audit(
-    workspace: Workspace, files: Files, plan: Plan, progress: Progress, annex: Path | None = None
+    workspace: Workspace,
+    files: Files,
+    plan: Plan,
+    progress: Progress,
+    annex: Path | None = None,
+    started: sandbox.Waiting | None = None,
 ) -> AbstractContextManager[Read]:
     if annex:
         refuse_existing(annex)
-    options: dict[str, Any] = {"annex": annex.name, "destination": annex.parent} if annex else {"annex": None}
+    options: dict[str, Any] = {"annex": annex and annex.name, "destination": annex and annex.parent, "started": started}
     if files.rounds:
         return read(workspace, files, plan, "rehearsal", rounds=len(files.rounds), on_progress=progress, **options)
     return read(workspace, files, plan, "audit", on_progress=progress, **options)

@@ -9,6 +9,7 @@ from auditbox.evidence.measurements import Measurements
 from auditbox.evidence.plan import Plan
 from auditbox.evidence.sealed import Evidence
 from auditbox.judging import Policy
+from auditbox.sandbox import Waiting
 from auditbox.sandbox.process import Progress
 from auditbox.seal import history, sealing
 from auditbox.seal.keys import SigningKey
@@ -36,11 +37,15 @@ def audit(
     annex: Path | None = None,
     receipt: Path | None = None,
     progress: Progress = lambda stage, done: None,
+    worker: Waiting | None = None,
 ) -> Audited:
-    """Read the files, enter the run in the ledger, measure, judge, render and seal."""
+    """Read the files, enter the run in the ledger, measure, judge, render and seal.
+
+    `worker` is one that was started ahead for these files, to save time.
+    """
     sealing.require_one_meaning(workspace.ledger(), sealing.name_of(policy))
     # 1. A confined worker reads the files.
-    with attempts.read_for_audit(workspace, files, plan, progress, annex) as read:
+    with attempts.read_for_audit(workspace, files, plan, progress, annex, worker) as read:
         # 2. The attempt goes on record before anything is known of its result.
         entered = attempts.enter(workspace, read, policy, receipt)
         renderer = meanwhile(_renderer)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from auditbox.data import load
+from auditbox.data.formats import reading
 from auditbox.data.model import Study
 from auditbox.evidence.plan import Plan
 from auditbox.sandbox.channel import Channel
@@ -16,6 +17,16 @@ from auditbox.sandbox.scratch import Scratch
 
 READING = 0.2
 """The share of the progress bar that reading the files takes."""
+
+
+def serve(parent: Channel, scratch: Scratch, **reachable: Path) -> Any:
+    """Get ready to read, and then do the job that the parent names."""
+    reading.warm(scratch.temporary)
+    request = parent.receive()[1]
+    job = getattr(import_module(f"{__package__}.{request['job']}"), request["job"])
+    return job(
+        parent, scratch, **{name: Path(path) for name, path in request["inputs"].items()}, **request["arguments"]
+    )
 
 
 @contextmanager
