@@ -52,11 +52,16 @@ def reproduce(workspace: Workspace, bundle: Bundle, files: Files, progress: Prog
 
 
 def _comparable(assessment: Assessment) -> dict[str, Any]:
-    """How a file was read may differ, since the same content may come in another format."""
+    """How a file was read may differ, since the same content may come in another format.
+
+    Of the planted leaks it matters only that they were caught: a decoder's fit to one magnifies the last bit of a sum.
+    """
     return {
         "verdict": assessment.verdict,
-        "findings": {name: {"outcome": finding.outcome} for name, finding in assessment.findings},
-        "measurements": assessment.measurements.model_dump(mode="json", exclude={"intake"}),
+        "findings": {
+            name: each.model_dump(include={"outcome", "planted_leak_fired"}) for name, each in assessment.findings
+        },
+        "measurements": assessment.measurements.model_dump(mode="json", exclude={"intake", "planted"}),
     }
 
 
