@@ -108,7 +108,7 @@ def serials(real: Real, released: Released) -> tuple[Flags, list[Recurrence]]:
         return serial, []
     codes, series, numbers = _series(real)
     known = distinct(series)
-    if len(known) > max(2, min(len(codes) // 5, _MOST_SERIES)) or real.values.are_addresses(codes):
+    if not 0 < len(known) <= max(2, min(len(codes) // 5, _MOST_SERIES)) or real.values.are_addresses(codes):
         return serial, []
     serial[codes] = True
     if released.values is None or not len(released.words.keys):

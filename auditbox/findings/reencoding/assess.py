@@ -180,7 +180,7 @@ def _above_the_holdout(experiment: Experiment, values: Floats) -> Exposure:
 
 
 def _measure(experiment: Experiment, rate: _Rate, quantity: Quantity, standing: Standing, tried: int) -> Measure:
-    columns = experiment.view.names(rate.score.columns)
+    columns, standing = experiment.view.names(rate.score.columns), experiment.standing(standing)
     return Measure(
         finding="reencoding",
         attack=rate.score.name,

@@ -103,6 +103,10 @@ KEPT = {
     "a check digit": (with_check_digit(PART), with_check_digit(PART[:N])),
     "hashes": (HASHES, HASHES[:N]),
     "addresses": (EMAILS, EMAILS[:15] + FAKE_EMAILS),
+    "addresses with no digit": (
+        [f"{word}@example.org" for word in WORDS[: N + M]],
+        [f"{word}@example.org" for word in WORDS[:15] + WORDS[-500:]],
+    ),
     "addresses of which some are shared": (EMAILS[:30] + EMAILS[:-30], EMAILS[100:115] + FAKE_EMAILS),
     "full names": (names(0, N + M), names(0, N + M)[:600] + names(1, N - 600)),
 }
