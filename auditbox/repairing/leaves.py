@@ -18,6 +18,8 @@ _GOLDEN = (5**0.5 - 1) / 2
 """Its multiples fill the unit interval more evenly than any other number's."""
 _RANKS = np.array([np.arange(CLASSES), np.arange(CLASSES) == 0], np.float64)
 """The scores of a number's classes: their order, and whether it is missing."""
+_BLEND_STEPS = 16
+"""In a standard deviation of a weighted sum. A tree tries a cut between any two values, so fewer are quicker."""
 _CUTS_TRIED = 4
 """What the best of many cuts gains by chance, beyond one for each class, in bits summed over the rows."""
 
@@ -29,11 +31,8 @@ class Predictor:
     scores: Floats
     """Each class as numbers. For labels, its place along the two axes that best part the target's classes."""
 
-    def features(self, values: Floats) -> Floats:
-        own = values[self.place]
-        if self.variable.numeric:
-            return np.asarray(np.nan_to_num(np.clip(own, -1e30, 1e30), nan=-1e31)[None])
-        return self.scores[:, self.variable.classes(own)]
+    def features(self, values: Floats, scores: Floats) -> Floats:
+        return self.variable.ranks(values[self.place])[None] if self.variable.numeric else scores
 
 
 class Groups:
@@ -73,7 +72,7 @@ class Leaves:
             self._tree = DecisionTreeClassifier(
                 criterion="entropy", min_samples_leaf=least, min_impurity_decrease=by_chance, random_state=0
             )
-            self._blends = _discriminants(self._scores(values[:, rows]), classes[rows])
+            self._blends = _discriminants(np.concatenate(self._scores(values[:, rows])), classes[rows])
             self._tree.fit(self._features(values[:, rows]), classes[rows])
         self._by_leaf, self._by_class = Groups(self._leaves(values), target.values), Groups(classes, target.values)
 
@@ -93,11 +92,13 @@ class Leaves:
         return np.asarray(self._tree.apply(self._features(values), check_input=False))
 
     def _features(self, values: Floats) -> Floats:
-        own = (predictor.features(values) for predictor in self._predictors)
-        return np.ascontiguousarray(np.concatenate([*own, self._blends @ self._scores(values)]).T, np.float32)
+        scores = self._scores(values)
+        own = (each.features(values, some) for each, some in zip(self._predictors, scores, strict=True))
+        blends = np.rint(_BLEND_STEPS * self._blends @ np.concatenate(scores))
+        return np.ascontiguousarray(np.concatenate([*own, blends], dtype=np.float32).T)
 
-    def _scores(self, values: Floats) -> Floats:
-        return np.concatenate([each.scores[:, each.variable.classes(values[each.place])] for each in self._predictors])
+    def _scores(self, values: Floats) -> list[Floats]:
+        return [each.scores[:, each.variable.classes(values[each.place])] for each in self._predictors]
 
 
 def _discriminants(scores: Floats, classes: Rows) -> Floats:

@@ -12,6 +12,7 @@ CLASSES = 32
 """The most that `Variable.classes` gives, with 0 for missing values."""
 
 _QUANTILES = 16
+_RANKS = 100
 _CLASS_ROWS = 60
 """A sparse column gets fewer classes, with about so many rows each. In smaller ones a tree finds only noise."""
 
@@ -23,14 +24,19 @@ class Precision:
     scale: int = 1
     step: int = 0
     offset: int = 0
+    monthly: bool = False
+    """Every value is the first day of a month."""
 
     @staticmethod
     def of(values: Floats, *, dated: bool = False) -> "Precision":
-        for scale in (1, 86_400, DAY_MILLISECONDS) if dated else (10**power for power in range(10)):
+        if dated and len(values) > 1 and np.array_equal(_month_of(values), values):
+            return Precision(step=28, monthly=True)
+        # A duration is a plain number of days, and so can be in seconds too.
+        for scale in (1, 86_400, DAY_MILLISECONDS) if dated else (*(10**power for power in range(10)), 86_400):
             scaled = values * scale
             whole = np.rint(scaled)
             # Single precision leaves an error in the eighth digit.
-            slack = 0.01 / (DAY_MILLISECONDS / scale) if dated else np.minimum(np.abs(scaled) * 2e-7 + 1e-6, 0.01)
+            slack = 0.01 / (DAY_MILLISECONDS / scale) if dated else np.minimum(np.abs(scaled) * 2e-7 + 1e-9 * np.abs(scaled).max(initial=0), 0.01)
             if len(values) and np.abs(whole).max() < 2**53 and (np.abs(scaled - whole) <= slack).all():
                 step = int(np.gcd.reduce((whole - whole[0]).astype(np.int64))) or 1
                 return Precision(scale, step, int(whole[0]) % step)
@@ -41,10 +47,18 @@ class Precision:
         return self.step / self.scale
 
     def rounded(self, values: Floats) -> Floats:
+        if self.monthly:
+            return _month_of(values + 15)
         if not self.step:
             return values
         steps = np.rint((values * self.scale - self.offset) / self.step)
         return np.asarray((steps * self.step + self.offset) / self.scale)
+
+
+def _month_of(days: Floats) -> Floats:
+    """The first day of each day's month."""
+    months = np.floor(np.nan_to_num(days)).astype("datetime64[D]").astype("datetime64[M]")
+    return np.where(np.isnan(days), np.nan, months.astype("datetime64[D]").astype(np.float64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +105,17 @@ class Variable:
         starts = starts[starts < len(distinct)]
         widest = np.argsort(-np.add.reduceat(counts, starts), kind="stable")[: CLASSES - 1]
         return np.asarray(distinct[starts[np.sort(widest)]])
+
+    @cached_property
+    def _finer_edges(self) -> Floats:
+        distinct, counts = self.tally
+        if len(distinct) <= _RANKS:
+            return distinct
+        return np.asarray(distinct[np.searchsorted(np.cumsum(counts), np.arange(_RANKS) * counts.sum() / _RANKS)])
+
+    def ranks(self, values: Floats) -> Floats:
+        """Like `classes`, but fine enough for a tree to cut by."""
+        return np.where(np.isnan(values), -1.0, np.searchsorted(self._finer_edges, values, "right"))
 
     def classes(self, values: Floats) -> Rows:
         """Runs of neighbouring values: few enough for a tree to predict and a table to count."""

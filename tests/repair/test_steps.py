@@ -125,3 +125,13 @@ def test_words_among_numbers_and_each_code_for_missing_are_kept(redrawn, release
 )
 def test_a_new_value_is_written_like_the_old_ones(examples, dated, value, cell):
     assert speller(examples, dated=dated, native=False)(float(value)) == cell
+
+
+def test_months_tiny_numbers_and_dates_as_digits_keep_their_form(redrawn, release):
+    random = np.random.default_rng(0)
+    months = pd.DataFrame({"year": random.integers(1950, 2020, 600), "month": random.integers(1, 13, 600), "day": 1})
+    digits = release.admitted[:600].dt.strftime("%Y%m%d").astype(int)
+    repaired = redrawn(pd.DataFrame({"born": pd.to_datetime(months), "dose": random.random(600) / 1e9, "on": digits}))
+    assert (repaired.born.dt.day == 1).all()
+    assert repaired.dose.mean() == pytest.approx(5e-10, rel=0.1)
+    assert pd.to_datetime(repaired.on.astype(str), format="%Y%m%d").dt.year.between(2021, 2023).all()
