@@ -110,7 +110,7 @@ class Trials(Generic[Made]):
 
 
 def _beyond_repair(original: Assessment) -> Reason | None:
-    if any(cause.kind == "reencoding" for cause in original.causes):
+    if original.findings.reencoding.exceeded or any(cause.kind == "reencoding" for cause in original.causes):
         return because("repair.reencoded")
     if original.regime != "residual":
         return because("repair.no_control", why=original.holdout.rests_on)
