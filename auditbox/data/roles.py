@@ -25,6 +25,8 @@ _PERSON_KEY = re.compile(
     r"|respondent|employee|student|household) ?(id|uuid|key|identifier|code|ref|reference|no|nr|num|number)?$"
 )
 _EXAMINED_ROWS = 50_000
+_GROUPS_ROWS = "its values group the rows as a person's key would"
+"""A school's would too, so the column is still attacked, and only the plan can say which it is."""
 
 
 def header_words(header: str) -> str:
@@ -37,15 +39,17 @@ def set_roles(fields: Sequence[Field]) -> None:
     for field in fields:
         if field.plan.role is not None:
             field.role = field.plan.role
-        elif field.plan.type is None and (found := inferred(field, () if has_person else fields)):
+        elif field.plan.type is None and (found := inferred(field)):
             field.role = found[0]
             field.note(f"taken for {'free text' if field.role == 'free-text' else 'an identifier'}: {found[1]}")
+        elif field.plan.type is None and not has_person and _groups_rows(field, fields):
+            field.note(_GROUPS_ROWS)
 
 
-def inferred(field: Field, others: Sequence[Field] = ()) -> tuple[Role, str] | None:
-    """The role and the reason. Given the table's `others`, the key of people with several rows is looked for too."""
+def inferred(field: Field) -> tuple[Role, str] | None:
+    """The role and the reason."""
     cells = field.first
-    if field.kind in ("date", "boolean") or cells.distinct < 2 or not _are_whole(cells.numbers):
+    if cells.distinct < 2 or not _may_be_keys(field):
         return None
     if field.is_index and cells.distinct / cells.filled > (0.3 if cells.distinct >= FEW else 0.999):
         return "identifier", "it has no name and numbers the rows"
@@ -53,14 +57,18 @@ def inferred(field: Field, others: Sequence[Field] = ()) -> tuple[Role, str] | N
         return found
     if cells.distinct < FEW:
         return None
-    reason = _from_numbers(field) if field.kind == "number" else None
-    reason = reason or (_groups_rows(field, others) if others else None)
-    return ("identifier", reason) if reason else None
+    if field.kind == "number" and (reason := _from_numbers(field)):
+        return "identifier", reason
+    repeating = len(field.real) > 1 and 2 * cells.distinct <= cells.filled
+    if repeating and _shared(*field.real) < 0.02 * min(own.distinct for own in field.real) and not are_words(cells):
+        return "identifier", "its values repeat within each real file, but not across them"
+    return None
 
 
-def _are_whole(numbers: Floats) -> bool:
-    """Past 18 digits a number is a measurement's magnitude: a key so long is read as a word."""
-    return not (numbers % 1).any() and np.abs(numbers).max(initial=0) < 1e18
+def _may_be_keys(field: Field) -> bool:
+    """Labels or whole numbers. Past 18 digits a number is a measurement: a key so long is read as a word."""
+    numbers = field.first.numbers
+    return field.kind in ("number", "category") and not (numbers % 1).any() and np.abs(numbers).max(initial=0) < 1e18
 
 
 def are_words(cells: Cells) -> bool:
@@ -87,7 +95,7 @@ def _from_text(cells: Cells) -> tuple[Role, str] | None:
 def _from_numbers(field: Field) -> str | None:
     cells, release = field.first, field.cells.get("release")
     numbers, rows = cells.numbers, int(cells.number_counts.sum())
-    if len(numbers) < FEW:
+    if len(numbers) < FEW or rows < 0.95 * cells.filled:
         return None
     if _repeats_too_seldom(numbers, rows):
         return "it counts the rows" if is_counter(cells) else "its numbers repeat less often than any measurement's"
@@ -133,28 +141,25 @@ def _look_drawn(numbers: Floats) -> bool:
     return all(np.abs(own - even).max() < 0.01 + 2 / np.sqrt(len(sample)) for own in shares)
 
 
-def _groups_rows(field: Field, others: Sequence[Field]) -> str | None:
-    """Why numbers or codes that repeat are the key of people with several rows, if they are."""
+def _groups_rows(field: Field, others: Sequence[Field]) -> bool:
+    """Whether serials or long codes, each on a few rows, number runs of rows or fix another column."""
     cells = field.first
-    if not field.real or not 100 * cells.distinct >= cells.filled > 1.1 * cells.distinct or are_words(cells):
-        return None
-    if len(field.real) > 1 and 2 * cells.distinct <= cells.filled and _shared(*field.real) < 0.02 * cells.distinct:
-        return "its values repeat within each real file, but not across them"
+    few_rows_each = cells.distinct >= 50 and 25 * cells.distinct >= cells.filled > 1.1 * cells.distinct
+    if not (field.real and few_rows_each and _may_be_keys(field)) or are_words(cells):
+        return False
     serials = _serials(cells)
     dense = len(serials) > 0 and np.ptp(serials) < 4 * len(serials)
-    long = (
-        np.median([len(skeleton(word)) for word in spread(cells.words)]) >= _LONG_CODE
-        if cells.words
-        else cells.numbers[0] >= 1e5
-    )
-    if not (dense or long) or cells.distinct < 50 or 25 * cells.distinct < cells.filled:
-        return None
     if dense and cells.distinct >= 100 and np.count_nonzero(np.diff(cells.codes)) < cells.distinct:
-        return "it numbers groups of consecutive rows"
+        return True
     part = next(iter(field.cells))
-    if any(_is_fixed_by(cells, other.cells[part]) for other in others if other is not field and part in other.cells):
-        return "rows that share a value agree in another column, as one person's do"
-    return None
+    columns = (other.cells[part] for other in others if other is not field and part in other.cells)
+    return bool(dense or _are_long(cells)) and any(_is_fixed_by(cells, other) for other in columns)
+
+
+def _are_long(cells: Cells) -> bool:
+    if cells.words:
+        return bool(np.median([len(skeleton(word)) for word in spread(cells.words)]) >= _LONG_CODE)
+    return bool(cells.numbers[0] >= 1e5)
 
 
 def _is_fixed_by(key: Cells, other: Cells) -> bool:
@@ -189,11 +194,13 @@ def _shared(train: Cells, holdout: Cells) -> int:
 
 
 def has_undeclared_repeats(field: Field) -> bool:
-    """Whether an identifier shows that people have several rows, in one real file or across the two.
+    """Whether a column shows that people may have several rows, in one real file or across the two.
 
     Strangers share names, and now and then a short code such as a postcode. A few repeats hardly narrow an interval.
     """
     real = field.real
+    if _GROUPS_ROWS in field.notes:
+        return True
     if field.role != "identifier" or field.is_index or not real or (are_words(field.first) and not field.plan.role):
         return False
     if are_words(field.first):
@@ -216,5 +223,6 @@ def may_name_people(field: Field) -> bool:
     if field.role == "identifier" and not field.is_index and _has_key_form(cells):
         return True
     named = _PERSON_KEY.search(name) or (name in ("name", "full name") and 2 * cells.distinct < cells.filled)
-    whole = field.kind in ("number", "category") and _are_whole(cells.numbers)
-    return has_undeclared_repeats(field) or bool(named and whole and cells.distinct >= FEW and not field.plan.role)
+    return has_undeclared_repeats(field) or bool(
+        named and _may_be_keys(field) and cells.distinct >= FEW and not field.plan.role
+    )

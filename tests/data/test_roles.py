@@ -93,6 +93,13 @@ def test_a_key_is_told_by_the_details_that_its_rows_share(bench, people):
     )
 
 
+def test_a_column_that_only_groups_rows_is_still_attacked_and_a_role_settles_it(bench, people):
+    pupils = people | {"school": [1 + n // 3 for n in range(300)]}
+    loaded = bench.load(pupils)
+    assert (bench.read(loaded, "school").status, loaded.intake.undeclared_repeats) == ("attacked", ("school",))
+    assert bench.load(pupils, columns={"school": {"role": "other"}}).intake.undeclared_repeats == ()
+
+
 def test_a_key_is_told_by_a_holdout_that_shares_none_of_its_values(bench, people):
     train, holdout = ({"Nummer": (2 * RNG.integers(60, size=300) + side).tolist()} for side in (0, 1))
     assert bench.load(people | train, holdout=bench.people(300, 2) | holdout).intake.undeclared_repeats == ("Nummer",)
