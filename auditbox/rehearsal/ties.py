@@ -18,8 +18,10 @@ from auditbox.stats.intervals import binomial_tail
 CLOSER = 0.1
 """In standard deviations. A generator fits a little better on twice the people; a shift of this size gives an
 attacker an advantage of 0.04."""
+CLOSER_IN_A_BLOCK = 0.5
+"""The search picks the columns that this one run of the generator happened to fit best."""
 FARTHER = 0.5
-"""It also copies a little less. A release that is farther still was made in another way, or is in a code."""
+"""On twice the people it also copies a little less. A release that is farther still was made in another way."""
 CLOSEST, MOST_CLOSEST = 0.01, 0.02
 """The share of the rounds' releases that counts as closest, and the share of the real one that may be as close."""
 SEEN = 0.05
@@ -32,6 +34,7 @@ LARGER = 1.02, 1.25
 
 SETTINGS = {
     "rehearsal_closer_by": CLOSER,
+    "rehearsal_closer_in_a_block_by": CLOSER_IN_A_BLOCK,
     "rehearsal_farther_by": FARTHER,
     "rehearsal_closest_share": MOST_CLOSEST,
     "rehearsal_other_half_closer_by": SEEN,
@@ -73,26 +76,28 @@ def ties(
 ) -> tuple[tuple[Tie, ...], tuple[Closeness, ...]]:
     """`joined` are the real release's tables, with those of some rounds after them."""
     series = {
-        key: (own, theirs)
+        key: (own, theirs, CLOSER)
         for key, own in real.scores.items()
         if (theirs := [each.scores[key] for each in rounds if key in each.scores])
     }
     for table in joined:
         for name, own, others in closeness.of_blocks(table, real.rows[table.name], seed):
-            series[table.name, name] = own, [others]
+            series[table.name, name] = own, [others], CLOSER_IN_A_BLOCK
     compared = [_compare(*key, *scores, tried=len(series)) for key, scores in series.items()]
     found = (_no_closer(compared), _no_larger(real, rounds), _no_other_columns(real, rounds))
     return found, tuple(each for each, _ in compared)
 
 
-def _compare(table: str | None, name: str, own: Floats, theirs: list[Floats], *, tried: int) -> tuple[Closeness, float]:
+def _compare(
+    table: str | None, name: str, own: Floats, theirs: list[Floats], margin: float, *, tried: int
+) -> tuple[Closeness, float]:
     """One score, with the p-value of being farther."""
     pooled = np.concatenate(theirs)
     spread, (shift, error) = max(float(pooled.std()), 1e-3), _difference(own, theirs)
     cut = np.quantile(pooled, 1 - CLOSEST)
     closest, *rounds_closest = ((each > cut).astype(np.float64) for each in (own, *theirs))
     excess, excess_error = _difference(closest, rounds_closest)
-    in_the_mean = _tail(shift - CLOSER * spread, error)
+    in_the_mean = _tail(shift - margin * spread, error)
     # Few rows are this close, so the count must be beyond chance as well as beyond the rounds' own spread.
     at_the_top = max(binomial_tail(int(closest.sum()), len(own), MOST_CLOSEST), _tail(excess, excess_error))
     closer = min(1.0, 2 * tried * min(in_the_mean, at_the_top))
