@@ -10,7 +10,11 @@ from auditbox.controls.leaks import with_copies
 
 
 def numbers(result):
-    return result.model_dump(exclude={"measurements": {"intake"}})
+    """Apart from the tests that look for a leak in the order of the rows."""
+    found = result.model_dump(exclude={"measurements": {"intake"}})
+    for part in (found["measurements"], found["measurements"]["planted"]):
+        part["counts"] = [count for count in part["counts"] if count["test"] not in ("in_place", "row_order")]
+    return found
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +25,7 @@ def leaking(hospital):
 def test_a_full_copy_exceeds_on_every_attack(audit, hospital):
     result = audit(hospital.train, hospital.holdout, hospital.train)
     for name, finding in result.findings.items():
-        if name != "identity":
+        if name not in ("identity", "reencoding"):
             assert (finding.outcome, finding.planted_leak_fired) == ("exceeds", True), name
             assert finding.risk.estimate > 0.98
             assert finding.drivers

@@ -91,6 +91,11 @@ class Count(Model):
     """The fewest copied people that this test would have told from chance nine times in ten."""
     drivers: tuple[str, ...] = ()
 
+    @property
+    def sure_excess(self) -> float:
+        """The people beyond chance, less two standard errors of chance: a looser test catches more by luck."""
+        return float(self.observed - self.expected - 2 * self.expected**0.5)
+
 
 class Membership(Model):
     """The membership ensemble, beyond its judged measures."""
@@ -98,6 +103,8 @@ class Membership(Model):
     auc: Interval
     roc: tuple[tuple[Figure, Figure], ...]
     """Points (false positive rate, true positive rate)."""
+    without_blocks: Figure | None = None
+    """Where the scores of a block were among them, the advantage without those."""
     score_aucs: dict[str, Figure]
     epsilon_low: Figure
     """A lower bound on the epsilon of any differential privacy, at 99.9% confidence and the declared delta."""

@@ -1,7 +1,7 @@
 """What a finding gives the engine."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from auditbox.evidence.measurements import HoldoutCheck, ViewName
 from auditbox.experiment.people import People
@@ -36,7 +36,9 @@ class Analysis:
     def attack(self, subject: Subject) -> Result:
         if isinstance(subject, People):
             return self.people(subject).seen_in(_name(subject)) if self.people else Result()
-        return self.run(subject).seen_in(subject.name, subject.sources)
+        found = self.run(subject).seen_in(subject.name, subject.sources)
+        # A block's scores are among the whole row's, whose details therefore stand for both.
+        return replace(found, membership=None, ranking=None) if subject.name.kind == "block" else found
 
     def control(self, subject: Subject) -> Result:
         if isinstance(subject, People):

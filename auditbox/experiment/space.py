@@ -1,14 +1,14 @@
 """Rows as points on 16-bit scales, and the neighbour searches that attacks share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from auditbox.data.model import MISSING, Codes, Floats
-from auditbox.experiment.view import Step, View, shared
+from auditbox.data.model import MISSING, Codes, Floats, Rows
+from auditbox.experiment.view import Step, View, lend, shared
 from auditbox.kernels.index import FAR, Index, Points, build_index
 from auditbox.kernels.neighbours import Neighbours, nearest, nearest_also_without_each, reranked
 from auditbox.kernels.runtime import in_threads
@@ -180,6 +180,19 @@ def candidates(view: View, *, released: bool) -> Codes:
 def nearest_others(view: View, queries: Points, k: int) -> Neighbours:
     """The real rows nearest on the blend to a query for each target, leaving out that target's own."""
     return nearest(_real_index(view), queries, k, owners=(view.owners, view.owners[view.targets]))
+
+
+def with_fewer_targets(view: View, places: Rows) -> View:
+    """The view on some of its targets. It takes the shared searches from this one, and does not repeat them."""
+
+    def some(found: Neighbours) -> Neighbours:
+        return Neighbours(found.distances[places], found.rows[places])
+
+    fewer, points = replace(view, targets=view.targets[places]), space(view, "blend")
+    lend(fewer, space, "blend", result=replace(points, targets=points.targets[:, places]))
+    lend(fewer, _real_search, result=some(_real_search(view)))
+    lend(fewer, _release_search, result=tuple(map(some, _release_search(view))))
+    return fewer
 
 
 def shared_searches(view: View) -> list[Step]:

@@ -106,7 +106,9 @@ def _is_more_than(block: Suspect, rare: Suspect) -> bool:
 
 def _views_that_stand_out(assessment: Assessment, failed: list[Measure | Count]) -> Iterator[Suspect]:
     on_rows = (m for m in _advantages(assessment.measurements.measures, "membership") if m.view.kind == "rows")
-    floor = _STANDS_OUT * max((measure.value.estimate for measure in on_rows), default=0)
+    details = assessment.measurements.membership
+    alone = details.without_blocks if details else None
+    floor = _STANDS_OUT * (max((m.value.estimate for m in on_rows), default=0) if alone is None else alone)
     for each in _advantages(failed, "membership"):
         if each.view.kind != "rows" and each.value.estimate > floor:
             kind = "histories" if each.view.kind == "people" else "block"
@@ -117,7 +119,7 @@ def _counted(kind: str, counts: Iterable[Count], assessment: Assessment) -> Susp
     """The count that reaches furthest. Of those that are alike the first, since a test precedes its looser forms."""
     # A test may examine only some members, such as those with a rare value. They stand for all unless they are few.
     fewest = _FEW * assessment.measurements.member_targets
-    reach = {count: (count.observed - count.expected) / max(count.people, fewest, 1) for count in counts}
+    reach = {count: max(count.sure_excess, 0) / max(count.people, fewest, 1) for count in counts}
     count = next(count for count in reach if reach[count] >= _ALIKE * max(reach.values()))
     return Suspect(kind, reach[count], count.view.columns or count.drivers, count)
 

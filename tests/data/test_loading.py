@@ -171,7 +171,7 @@ def test_every_release_of_the_corpus_reaches_the_attacks(corpus):
         )
         loaded = load(train=train, holdout=holdout, synthetic=release, plan=Plan())
         untested = [column.name for column in loaded.intake.columns if column.in_release and not column.tested]
-        assert untested == (["synth_id"] if case["folder"] == "acs" else [])
+        assert untested == []
         assert loaded.tables[0].identifiers == ()
 
 

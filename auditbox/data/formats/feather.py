@@ -10,14 +10,11 @@ from auditbox.data.cells import EXACT_INTEGERS, Cells
 from auditbox.data.formats import limits
 from auditbox.data.formats.interface import Format, Parts, Selection, value_text
 from auditbox.data.formats.raw import Origin, RawColumn, RawTable, cells_of_values
-from auditbox.errors import InputError
 
 
 def _table(path: Path, origin: Origin) -> Any:
-    try:
-        from pyarrow import feather
-    except ModuleNotFoundError:
-        raise InputError(f"{origin.name} is a Feather file; install pyarrow, or save it as Parquet.") from None
+    from pyarrow import feather
+
     table = feather.read_table(path, memory_map=True)
     limits.check_shape(origin.name, *table.shape)
     return table

@@ -86,7 +86,9 @@ def _extended(series: "pd.Series[Any]", values: list[Any]) -> "pd.Series[Any]":
     if isinstance(kind, pd.CategoricalDtype):
         series = series.cat.add_categories([value for value in dict.fromkeys(given) if value not in kind.categories])
         new = new.astype(series.dtype)
-    elif kind.kind in "fium" and all(PLAIN_NUMBER.fullmatch(value_text(value)) for value in given):
+    elif kind.kind in "fium" and all(
+        isinstance(each, float) or PLAIN_NUMBER.fullmatch(value_text(each)) for each in given
+    ):
         new = _in_type(pd.Series([float(value_text(value) or "nan") for value in values]), kind)
     elif held in ("datetime64", "datetime", "date"):
         moments = pd.to_datetime(new, utc=True, format="mixed", errors="coerce")

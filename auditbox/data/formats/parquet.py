@@ -1,7 +1,6 @@
 """Parquet: one file, or a folder of parts as Spark, Dask and Arrow write them."""
 
 import re
-from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -69,7 +68,7 @@ def read(path: Path, origin: Origin) -> RawTable:
 
 
 def write(path: Path, table: RawTable, parts: Parts) -> None:
-    if path.is_file() and find_spec("pyarrow"):
+    if path.is_file():
         # Only Arrow keeps all that pandas and R store besides the values, such as the order of categories.
         from pyarrow import parquet
 

@@ -1,8 +1,9 @@
 """Spreadsheets."""
 
+import datetime
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -102,12 +103,21 @@ def write(path: Path, table: RawTable, parts: Parts) -> None:
     sheet = _sheet(path, table.origin, errors=True)
     *titles, header = sheet.rows[: sheet.header_index + 1]
     rows = sheet.rows[sheet.header_index + 1 :]
+    dated = {c for c in range(len(header)) if any(isinstance(row[c], datetime.date) for row in rows[:1000])}
+
+    def spelt(value: Any, place: int) -> object:
+        if place in dated and isinstance(value, str):
+            with suppress(ValueError):
+                moment = datetime.datetime.fromisoformat(value)
+                return moment if ":" in value else moment.date()
+        return value if value_text(value) else None
+
     for target, part in parts.items():
         book = Workbook(write_only=True)
         page = book.create_sheet(sheet.name)
         # Merged cells are written out, so a title would repeat what is under it. Its row stays, for `header_row`.
         top: list[list[Any]] = [*([] for _ in titles), [header[place] for place in part.places(len(header))]]
-        for row in (*top, *part.of_rows(rows, lambda value, _: value if value_text(value) else None)):
+        for row in (*top, *part.of_rows(rows, spelt)):
             page.append([_cell(page, value) for value in row])
         book.save(target)
 

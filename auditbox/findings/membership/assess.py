@@ -47,7 +47,20 @@ def assess(experiment: Experiment) -> Result:
     found = assess_scores(experiment, attack.scores(experiment.view) + in_blocks)
     leading = [name for block in blocks if _lead(assess(block)) >= _NEARLY * _lead(found) for name in _ranked(block)]
     drivers = tuple(dict.fromkeys(leading or found.measures[0].drivers or experiment.name.columns))
-    return replace(found, measures=tuple(each.model_copy(update={"drivers": drivers}) for each in found.measures))
+    found = replace(found, measures=tuple(each.model_copy(update={"drivers": drivers}) for each in found.measures))
+    if blocks and found.membership:
+        true, false = roc.rates(_fitted(experiment, attack.scores(experiment.view)).called, experiment.member)
+        found = replace(
+            found, membership=Membership(**dict(found.membership) | {"without_blocks": true.value - false.value})
+        )
+    return found
+
+
+def _fitted(experiment: Experiment, scores: list[Score]) -> Ensemble:
+    features = np.empty((len(scores), len(experiment.member)), np.float32)
+    for feature, score in zip(features, scores, strict=True):
+        feature[:] = experiment.per_person(score.values)
+    return cross_fit(features, experiment.member)
 
 
 def _lead(result: Result) -> float:
@@ -62,10 +75,7 @@ def assess_scores(experiment: Experiment, scores: list[Score]) -> Result:
     member = experiment.member
     if not _enough(member):
         return Result()
-    features = np.empty((len(scores), len(member)), np.float32)
-    for feature, score in zip(features, scores, strict=True):
-        feature[:] = experiment.per_person(score.values)
-    fitted = cross_fit(features, member)
+    fitted = _fitted(experiment, scores)
     measures = tuple(_measures(experiment, fitted, _drivers(experiment, scores, fitted)))
     if experiment.planted:
         return Result(measures=measures)

@@ -45,7 +45,7 @@ class Case:
     def tripped(self, name: FindingName) -> tuple[Count, ...]:
         """Those that give away the most people come first."""
         found = (count for count in self.counts(name) if trips(count, self.policy, self.declared.training_fraction))
-        return tuple(sorted(found, key=lambda count: count.expected - count.observed))
+        return tuple(sorted(found, key=lambda count: -count.sure_excess))
 
     def caught(self, name: FindingName) -> list[Measure | Count]:
         """This finding's planted leaks that their attack caught."""
