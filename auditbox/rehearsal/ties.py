@@ -83,7 +83,7 @@ def ties(
     for table in joined:
         for name, own, others in closeness.of_blocks(table, real.rows[table.name], seed):
             series[table.name, name] = own, [others], CLOSER_IN_A_BLOCK
-    compared = [_compare(*key, *scores, tried=len(series)) for key, scores in series.items()]
+    compared = [_compare(table, name, *scores, tried=len(series)) for (table, name), scores in series.items()]
     found = (_no_closer(compared), _no_larger(real, rounds), _no_other_columns(real, rounds))
     return found, tuple(each for each, _ in compared)
 

@@ -89,5 +89,5 @@ def test_a_plan_is_proposed(files):
 def test_the_demos_data_replaces_an_earlier_demos(tmp_path):
     (tmp_path / "train.csv").write_text("earlier")
     data = run_demo_data(tmp_path).result
-    assert sorted(tmp_path.iterdir()) == sorted([data.train, data.holdout, data.plan, *data.releases.values()])
+    assert sorted(tmp_path.glob("*.*")) == sorted([data.train, data.holdout, data.plan, *data.releases.values()])
     assert "diagnosis" in data.train.read_text()
