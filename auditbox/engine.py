@@ -1,6 +1,6 @@
 """The audit, from a study to its measurements. Start reading at `measure`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -16,15 +16,16 @@ from auditbox.describe.usefulness import usefulness
 from auditbox.evidence.measurements import Count, Measure, Measurements, Planted
 from auditbox.evidence.plan import Plan
 from auditbox.experiment import holdout
-from auditbox.experiment.analysis import Analysis, Checks
+from auditbox.experiment.analysis import Analysis, Checks, Subject
 from auditbox.experiment.lean import lean
 from auditbox.experiment.result import Result, together
+from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import shared_searches
-from auditbox.experiment.view import Step
 from auditbox.experiment.views import SETTINGS, Views, views_of
 from auditbox.findings.copies.assess import unique_members
 from auditbox.findings.reencoding.relabelling import pair_labels
 from auditbox.kernels.jobs import Job, Progress, part_of, run_jobs
+from auditbox.kernels.runtime import in_threads
 from auditbox.stats.chance import within_budget
 
 _CHECKED, _SEARCHED = 0.45, 0.55
@@ -104,10 +105,21 @@ def check_holdout(views: Views, progress: Progress) -> Checks:
         return ()
     steps = [step for each in views.rows for step in shared_searches(each.view)]
     steps += [step for each in views.people for step in each.steps()]
-    checks: list[Step] = [partial(analysis.checks, each) for each in views.every for analysis in ANALYSES]
-    checks += [partial(holdout.check, each) for each in views.own_rows]
-    results = run_jobs([Job("Checking the holdout", work) for work in steps + checks], progress)[len(steps) :]
+    askers: list[Callable[[Subject], Checks]] = [*(analysis.checks for analysis in ANALYSES), _of_the_real_files]
+    steps += [partial(_answers, ask, views) for ask in askers]
+    results = run_jobs([Job("Checking the holdout", step) for step in steps], progress)[-len(askers) :]
     return tuple(sorted((check for some in results for check in some), key=lambda check: not check.contradicts))
+
+
+def _of_the_real_files(subject: Subject) -> Checks:
+    return holdout.check(subject) if isinstance(subject, Experiment) and not subject.name.with_earlier_releases else ()
+
+
+def _answers(ask: Callable[[Subject], Checks], views: Views) -> Checks:
+    """The people are the same in every view, so a check that one view can make is not untested for another's sake."""
+    made = [check for some in in_threads(ask, views.every) for check in some]
+    answered = {check.check for check in made if check.tested}
+    return tuple(check for check in made if check.tested or check.check not in answered)
 
 
 def _asides(views: Views, only: Collection[str] | None) -> dict[str, Job]:

@@ -31,7 +31,8 @@ def test_a_proposal_loads_as_it_is_and_declares_nothing(bench, people):
     assert list(plan.columns) == list(table)
     assert plan.declaration() == Declaration()
     assert np.array_equal(
-        bench.load(table, **plan.model_dump()).tables[0].train.codes, bench.load(table).tables[0].train.codes
+        bench.load(table, **plan.model_dump()).tables[0].train.codes,
+        bench.load(table, columns={"patient_id": {"role": "person"}}).tables[0].train.codes,
     )
     assert "\x1b" not in text
     assert "Zürich".casefold() not in text.casefold()

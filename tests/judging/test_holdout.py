@@ -51,7 +51,7 @@ def test_a_public_release_needs_a_recorded_holdout(claimed, blocks):
 def test_a_statement_that_could_not_be_checked_carries_no_pass():
     check = {"check": "population", "contradicts": False, "tested": False, "detail": {"code": "check.too_few"}}
     assert blocking(judged(measured(holdout_checks=[check]))) == ["unchecked_statement"]
-    assert not blocking(judged(measured(holdout_checks=[check, check | {"tested": True}])))
+    assert blocking(judged(measured(holdout_checks=[check, check | {"tested": True}]))) == ["unchecked_statement"]
 
 
 @pytest.mark.parametrize(

@@ -35,19 +35,13 @@ def about_the_holdout(case: Case, holdout: Holdout) -> Iterator[Notice]:
         yield _block("generator", "artificial_but_leans")
     if _STRENGTH.index(holdout.provenance) < _STRENGTH.index(least):
         yield _block("holdout", "weak_provenance", provenance=holdout.provenance, least=least)
-    elif holdout.provenance == "declared" and _some_question_is_unchecked(case):
+    elif holdout.provenance == "declared" and not all(each.tested for each in case.measurements.holdout_checks):
         yield _block("holdout", "unchecked_statement")
     elif holdout.carried_by is None:
         older = case.circumstances.before_generation and not case.circumstances.release_after_receipt
         yield _block("holdout", "rounds_maybe_seen" if rehearsed else "release_is_older" if older else "maybe_seen")
     if rehearsed:
         yield from _about_the_rehearsal(case)
-
-
-def _some_question_is_unchecked(case: Case) -> bool:
-    """Each check is made in every table. The people are the same in all, so one that can answer is enough."""
-    checks = case.measurements.holdout_checks
-    return bool({each.check for each in checks} - {each.check for each in checks if each.tested})
 
 
 def _leans(case: Case, level: float) -> bool:
