@@ -29,9 +29,10 @@ MOMENT_COLUMNS = 40
 FEWEST_PEOPLE = 20
 """On each side. With fewer, the normal curve is no guide to the tail."""
 
-_SHARES = np.array([0.4, 0.1, 0.3, 0.1, 0.1])
+_SHARES = np.array([0.3, 0.08, 0.24, 0.08, 0.05])
 """How the false alarms are shared between the sum of the four scores and each alone (weighted Bonferroni).
-One-way tables get most, because simple generators fit nothing else closely."""
+One-way tables get most, because simple generators fit nothing else closely. A quarter is kept back for the
+error of the normal curve."""
 _FREEDOM = 4
 """Of the Student distribution that residuals are taken to follow: a few cells are misfitted far more than the rest."""
 

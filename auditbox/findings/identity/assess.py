@@ -1,7 +1,7 @@
 """Real identifiers, names and texts that reappear in the release beyond chance."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -75,6 +75,9 @@ def _assess_one(
     tested = [_tested(real, each, trust_holdout=real not in distrusted) for real, each in found] + more
     tried = len(tested) * columns
     best = max(tested, key=lambda each: _strength(each, released, tried), default=None)
+    if best:
+        # The figures are those of the test that finds most people, which need not be the surest.
+        best = replace(best, excess=replace(best.excess, p_value=min(each.excess.p_value for each in tested)))
     checks = tuple(_contradiction(holdout, released) for _, holdout in seen[:1])
     if best and best.excess.p_value * tried < LEAK_P:
         exposure = Exposure(
