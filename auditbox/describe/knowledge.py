@@ -1,6 +1,6 @@
 """Risk as the attacker knows more: the nearest-neighbour attacks again, on ever more of the columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,13 +11,13 @@ from auditbox.evidence.descriptive import Knowledge, KnowledgeStep, Rates
 from auditbox.evidence.measurements import Measure
 from auditbox.experiment.attacks import Trial
 from auditbox.experiment.setup import Experiment
-from auditbox.experiment.space import space
+from auditbox.experiment.space import neighbours_without_each, release_neighbours, space
 from auditbox.experiment.trials import measure_trial
 from auditbox.experiment.view import View, shared
 from auditbox.findings.inference import attack as inference
 from auditbox.findings.linkability import attack as linkability
-from auditbox.kernels.index import Index, Numbers
-from auditbox.kernels.neighbours import nearest, nearest_without_each
+from auditbox.kernels.index import Numbers
+from auditbox.kernels.neighbours import Neighbours, nearest, nearest_also_without_each
 from auditbox.kernels.runtime import in_threads
 from auditbox.stats import roc
 
@@ -41,10 +41,9 @@ def knowledge(experiment: Experiment) -> Knowledge:
 
 def _step(sample: Experiment, known: tuple[int, ...]) -> KnowledgeStep:
     view, columns = sample.view, tuple(sorted(known))
-    points = space(view, "blend")
-    index = points.index(points.release, columns)
-    distances, rows = nearest(index, points.targets[list(columns)], 1)
-    guess = _worst(sample, list(_guesses(view, index, columns, rows[:, 0])))
+    secrets = [c for c in view.every_column if view.columns[c].sensitive] or view.every_column
+    found, without = _searched(view, columns, len(columns) > 1 and not set(secrets).isdisjoint(columns))
+    guess = _worst(sample, list(_guesses(view, secrets, columns, found.rows[:, 0], without)))
     first = tuple(c for place, c in enumerate(known) if place % 4 in (0, 3))
     second = tuple(c for c in known if c not in first)
     link = _worst(sample, [linkability.link(view, (first, second))] if second else [])
@@ -53,19 +52,30 @@ def _step(sample: Experiment, known: tuple[int, ...]) -> KnowledgeStep:
         inference=_rates(guess) if guess else None,
         secret=guess.columns[0] if guess else None,
         linkability=_rates(link) if link else None,
-        membership_auc=_membership(sample, columns, distances[:, 0]) if sample.has_holdout else None,
+        membership_auc=_membership(sample, columns, found.distances[:, 0]) if sample.has_holdout else None,
     )
 
 
-def _guesses(view: View, index: Index, known: tuple[int, ...], closest: Numbers) -> Iterator[Trial]:
-    """Each secret from the known columns other than itself. With none declared, every column is a secret."""
-    secrets = [c for c in view.every_column if view.columns[c].sensitive] or view.every_column
-    rows = {secret: closest for secret in secrets if secret not in known}
-    if len(known) > 1 and len(rows) < len(secrets):
-        without = nearest_without_each(index, space(view, "blend").targets[list(known)]).rows
-        rows |= {secret: without[:, place] for place, secret in enumerate(known) if secret in secrets}
-    for secret in sorted(rows):
-        yield from inference.trials(view, "nearest_row", secret, view.release[secret, rows[secret]])[:1]
+def _searched(view: View, known: tuple[int, ...], without_each: bool) -> tuple[Neighbours, Numbers | None]:
+    """Each target's nearest release row in the known columns; and, if asked, with each of them left out in turn."""
+    if known == view.every_column:
+        return release_neighbours(view, "blend"), neighbours_without_each(view).rows if without_each else None
+    points = space(view, "blend")
+    index, queries = points.index(points.release, known), points.targets[list(known)]
+    if not without_each:
+        return nearest(index, queries, 1), None
+    found, without = nearest_also_without_each(index, queries, 1)
+    return found, without.rows
+
+
+def _guesses(
+    view: View, secrets: Sequence[int], known: tuple[int, ...], closest: Numbers, without: Numbers | None
+) -> Iterator[Trial]:
+    """Each secret from the known columns other than itself."""
+    for secret in secrets:
+        rows = closest if secret not in known else None if without is None else without[:, known.index(secret)]
+        if rows is not None:
+            yield from inference.trials(view, "nearest_row", secret, view.release[secret, rows])[:1]
 
 
 def _membership(sample: Experiment, known: tuple[int, ...], distances: Numbers) -> Interval:

@@ -36,7 +36,11 @@ class Precision:
             scaled = values * scale
             whole = np.rint(scaled)
             # Single precision leaves an error in the eighth digit.
-            slack = 0.01 / (DAY_MILLISECONDS / scale) if dated else np.minimum(np.abs(scaled) * 2e-7 + 1e-9 * np.abs(scaled).max(initial=0), 0.01)
+            slack = (
+                0.01 / (DAY_MILLISECONDS / scale)
+                if dated
+                else np.minimum(np.abs(scaled) * 2e-7 + 1e-9 * np.abs(scaled).max(initial=0), 0.01)
+            )
             if len(values) and np.abs(whole).max() < 2**53 and (np.abs(scaled - whole) <= slack).all():
                 step = int(np.gcd.reduce((whole - whole[0]).astype(np.int64))) or 1
                 return Precision(scale, step, int(whole[0]) % step)
