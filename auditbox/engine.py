@@ -6,8 +6,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from auditbox import describe
 from auditbox.analyses import ANALYSES
 from auditbox.annex import write_annex
@@ -25,7 +23,7 @@ from auditbox.experiment.views import SETTINGS, Views, views_of
 from auditbox.findings.copies.assess import unique_members
 from auditbox.findings.reencoding.relabelling import pair_labels
 from auditbox.kernels.jobs import Job, Progress, part_of, run_jobs
-from auditbox.kernels.runtime import in_threads
+from auditbox.kernels.runtime import in_threads, one_blas_thread
 from auditbox.stats.chance import within_budget
 
 _CHECKED, _SEARCHED = 0.45, 0.55
@@ -51,8 +49,7 @@ def measure(
     if not study.tables:
         return Measurements(regime="synthetic_only", intake=study.intake)
     analyses = [each for each in ANALYSES if only is None or each.finding in only]
-    # One BLAS thread: the cores are busy already, and a split sum would depend on their number.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         progress("Setting up", 0.0)
         views = views_of(pair_labels(study, seed), plan, seed)
         checks = check_holdout(views, part_of(progress, 0, _CHECKED))

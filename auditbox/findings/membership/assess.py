@@ -15,7 +15,7 @@ from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import release_neighbours
 from auditbox.experiment.subgroups import exposed_groups
 from auditbox.experiment.view import shared
-from auditbox.findings.membership import attack
+from auditbox.findings.membership import attack, closeness
 from auditbox.stats import roc
 from auditbox.stats.ensemble import Ensemble, cross_fit
 from auditbox.stats.intervals import Estimate, difference, fisher_tail
@@ -37,6 +37,8 @@ def assess(experiment: Experiment) -> Result:
     """Where a block alone does nearly as well as the whole row with it, its columns are the first drivers."""
     if not _enough(experiment.member):
         return Result()
+    if experiment.planted:  # against a copy the model would rest on these, whatever else it had
+        return assess_scores(experiment, list(closeness.distances(experiment.view)))
     blocks = found_blocks(experiment)
     in_blocks = [
         Score(f"block_{score.name}", score.values)
