@@ -172,7 +172,9 @@ def _is_fixed_by(key: Cells, other: Cells) -> bool:
     varying = np.count_nonzero((of_key[keys] != values) & (keys != MISSING))
     # A column that repeats the key under other labels shows nothing.
     coarser = len(np.unique(held)) < 0.98 * len(held)
-    return bool(repeats >= 2 * FEW and varying <= repeats / 100 and coarser and np.mean(np.diff(held) != 0) > 0.25)
+    # People's traits jump about from key to key. A part of a number, such as the minutes of a time, moves by steps.
+    jumps = len(held) > 2 and np.mean(np.diff(held) != 0) > 0.25 and np.abs(np.diff(held)).mean() > held.std() / 2
+    return bool(repeats >= 2 * FEW and varying <= repeats / 100 and coarser and jumps)
 
 
 def _has_key_form(cells: Cells) -> bool:

@@ -1,5 +1,6 @@
 """Risk as the attacker knows more: the nearest-neighbour attacks again, on ever more of the columns."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -21,6 +22,7 @@ from auditbox.kernels.neighbours import Neighbours, nearest, nearest_also_withou
 from auditbox.kernels.runtime import in_threads
 from auditbox.stats import roc
 
+_MEASURED_SECRETS = 4
 SAMPLE_ROWS = 2_000
 """For each side."""
 
@@ -93,9 +95,17 @@ def _repeated(view: View, column: int) -> Floats:
     return np.where(released > 0, 1.0, -1.0) / people / people
 
 
+def _rough_low(sample: Experiment, trial: Trial) -> float:
+    member = sample.member_rows[sample.view.targets]
+    control = float((trial.baseline if member.all() else trial.success[~member]).mean())
+    error = math.sqrt(2 * control * (1 - control) / member.sum())
+    return (float(trial.success[member].mean()) - control - 3 * error) / max(1 - control, 1e-9)
+
+
 def _worst(sample: Experiment, trials: list[Trial]) -> Measure | None:
     """By the lower end, since the estimate for a secret that anyone can guess is mostly noise."""
-    measures = (measure_trial(sample, trial, len(trials)) for trial in trials)
+    likeliest = sorted(trials, key=lambda trial: -_rough_low(sample, trial))[:_MEASURED_SECRETS]
+    measures = (measure_trial(sample, trial, len(trials)) for trial in likeliest)
     return max(filter(None, measures), key=lambda measure: measure.corrected_low, default=None)
 
 

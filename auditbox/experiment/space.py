@@ -177,9 +177,9 @@ def candidates(view: View, *, released: bool) -> Codes:
     return (_release_search(view)[0] if released else _real_search(view)).rows
 
 
-def nearest_others(view: View, queries: Points, k: int) -> Neighbours:
+def nearest_others(view: View, queries: Points, k: int, enough: Codes | None = None) -> Neighbours:
     """The real rows nearest on the blend to a query for each target, leaving out that target's own."""
-    return nearest(_real_index(view), queries, k, owners=(view.owners, view.owners[view.targets]))
+    return nearest(_real_index(view), queries, k, owners=(view.owners, view.owners[view.targets]), enough=enough)
 
 
 def with_fewer_targets(view: View, places: Rows) -> View:

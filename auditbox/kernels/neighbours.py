@@ -23,7 +23,7 @@ from auditbox.kernels.leaves import (
 )
 from auditbox.kernels.runtime import in_slices, inlined, tight
 
-__all__ = ["Neighbours", "nearest", "nearest_also_without_each", "nearest_without_each", "reranked"]
+__all__ = ["Neighbours", "nearest", "nearest_also_without_each", "reranked"]
 
 _BATCH = 64
 _FIRST_LEAVES = 12
@@ -36,23 +36,21 @@ def nearest(
     *,
     weights: Points | None = None,
     owners: tuple[Numbers, Numbers] | None = None,
+    enough: Numbers | None = None,
 ) -> Neighbours:
     """The `k` nearest rows to each query, nearest first. `queries` has shape (columns, queries).
 
     `weights`, of the same shape, replaces the index's weights query by query. `owners` gives an owner for each
-    indexed row and for each query; a query then never finds its owner's rows.
+    indexed row and for each query; a query then never finds its owner's rows. A query's search ends as soon as
+    its `k` rows are nearer than its distance in `enough`, so under that they need not be the nearest.
     """
-    return neighbours_of(_find(index, queries, k, weights, owners, without_each=False))
+    return neighbours_of(_find(index, queries, k, weights, owners, enough, without_each=False))
 
 
 def nearest_also_without_each(index: Index, queries: Points, k: int) -> tuple[Neighbours, Neighbours]:
     """The `k` nearest rows; and for each column, the nearest when that column is left out. It all takes one pass."""
-    best = _find(index, queries, k, None, None, without_each=True)
+    best = _find(index, queries, k, None, None, None, without_each=True)
     return neighbours_of(best[:, :k]), neighbours_of(best[:, k + np.argsort(index.order)])
-
-
-def nearest_without_each(index: Index, queries: Points) -> Neighbours:
-    return nearest_also_without_each(index, queries, 1)[1]
 
 
 def reranked(points: Points, queries: Points, caps: Points, weights: Points, rows: Numbers) -> Neighbours:
@@ -80,6 +78,7 @@ def _find(
     k: int,
     weights: Points | None,
     owners: tuple[Numbers, Numbers] | None,
+    enough: Numbers | None,
     *,
     without_each: bool,
 ) -> Candidates:
@@ -88,6 +87,7 @@ def _find(
         np.tile(index.weights, (len(by_row), 1)) if weights is None else np.ascontiguousarray(weights[index.order].T)
     )
     row_owners, query_owners = owners or (np.empty(0, np.int32), np.full(len(by_row), -1, np.int32))
+    enough = np.zeros(len(by_row), np.int32) if enough is None else enough.astype(np.int32)
     categories = int((index.caps <= 1).sum())
     widest = max(1, int((index.caps * index.weights).max())) * without_each
     shape = (k, widest, categories, bool((scales[:, categories:] == 1).all()))
@@ -97,7 +97,7 @@ def _find(
         tree = (index.leaves, index.rows, index.lows, index.highs, index.first, index.caps, row_owners)
         bounds = aligned(_BATCH, len(index.lows) * LANES)
         scratch = (bounds, aligned(len(queries) + 1, LANES), np.empty((2, _BATCH), np.int64))
-        _search(*tree, by_row[part], scales[part], query_owners[part], *shape, *scratch, best[part])
+        _search(*tree, by_row[part], scales[part], query_owners[part], enough[part], *shape, *scratch, best[part])
 
     in_slices(search, len(by_row))
     return best
@@ -149,6 +149,7 @@ def _search(
     queries: Points,
     scales: Points,
     owners: Numbers,
+    enough: Numbers,
     k: int,
     widest: int,
     categories: int,
@@ -175,7 +176,7 @@ def _search(
                 _parts(leaves, leaves, leaf, queries[q], caps, scales[q], parts)
                 _keep_each(total, rows[leaf], parts, found[q, k:])
             keep_nearest(total, rows[leaf], row_owners, owners[q], found[q, :k])
-            limits[slot] = _limit(found[q], k, widest)
+            limits[slot] = _limit(found[q], k, widest) * (found[q, k - 1] >> 32 >= enough[q])
         return 1
 
     for start in range(0, len(queries), _BATCH):

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from scipy.special import ndtr, ndtri
-from scipy.stats import hypergeom
 
 from auditbox.evidence.judgement import Assessment
 from auditbox.evidence.measurements import Lean
+from auditbox.stats.intervals import fisher_tail
 
 _MOST_Z = 37.0
 """Beyond it a p-value is too small for a float."""
@@ -32,8 +32,7 @@ def _contrasts(original: Assessment) -> Iterator[float]:
     for _, finding in original.findings.items():
         for count in finding.tripped:
             if count.holdout_people and count.holdout_observed is not None and not count.view.with_earlier_releases:
-                found = count.observed + count.holdout_observed
-                yield float(hypergeom.sf(count.observed - 1, count.people + count.holdout_people, count.people, found))
+                yield fisher_tail(count.observed, count.people, count.holdout_observed, count.holdout_people)
         for measure in finding.exceeded:
             if measure.quantity == "advantage" and not measure.view.with_earlier_releases:
                 error = (measure.value.estimate - measure.value.low) / 1.96

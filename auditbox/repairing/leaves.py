@@ -112,7 +112,8 @@ def _discriminants(scores: Floats, classes: Rows) -> Floats:
     whitening = (axes[:, varying] / np.sqrt(spreads[varying])).T
     sums = np.stack([np.bincount(classes, own) for own in centred]) / np.sqrt(np.maximum(np.bincount(classes), 1))
     directions, strengths, _ = np.linalg.svd(whitening @ sums, full_matrices=False)
-    return np.asarray(directions[:, strengths > 1e-6][:, :2].T @ whitening * math.sqrt(len(classes)))
+    scaled: Floats = directions[:, strengths > 1e-6][:, :2].T @ whitening * math.sqrt(len(classes))
+    return scaled
 
 
 def _axes(labels: Rows, classes: Rows) -> Floats:

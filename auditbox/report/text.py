@@ -98,8 +98,19 @@ def fitted(text: str, width: float, size: float) -> str:
     return line
 
 
+class _Paragraph(Paragraph):
+    """A table measures each of its cells several times, and breaking lines is most of the report's time."""
+
+    _wrapped: tuple[float, tuple[float, float]] | None = None
+
+    def wrap(self, availWidth: float, availHeight: float) -> tuple[float, float]:
+        if self._wrapped is None or self._wrapped[0] != availWidth or not hasattr(self, "blPara"):
+            self._wrapped = availWidth, super().wrap(availWidth, availHeight)
+        return self._wrapped[1]
+
+
 def para(*spans: Span, style: ParagraphStyle = BODY) -> Paragraph:
-    return Paragraph("".join(map(_markup, spans)), style)
+    return _Paragraph("".join(map(_markup, spans)), style)
 
 
 def _markup(span: Span) -> str:

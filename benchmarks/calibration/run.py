@@ -31,7 +31,8 @@ VARIED = {
 SETTINGS = (
     *(("adult", 4000, holdout) for holdout in (400, 1200, 4000)),
     ("adult", 16000, 4000),
-    *(("nhanes", 2000, holdout) for holdout in (200, 600, 2000)),
+    *(("nhanes", 2000, holdout) for holdout in (200, 600)),
+    ("nhanes", 3300, 3300),
     *(("sd2011", 1600, holdout) for holdout in (160, 500, 1600)),
     *((name, size, size) for name, size in VARIED.items()),
 )

@@ -54,13 +54,13 @@ def main() -> int:
         if arguments.cases and not any(part in name for part in arguments.cases):
             continue
         result = audit(arguments.corpus, case, arguments.seed)
-        missed, details = misses(case, result), result.measurements.membership
+        missed, details = misses(case, result), result.measurements.descriptive.neighbour_test
         cells = [
             name,
             result.verdict.replace("_", " ") + "".join(f" **MISS: {miss}**" for miss in missed),
             ", ".join(n.replace("_", " ") for n, finding in result.findings.items() if finding.outcome == "exceeds"),
             _auc(result.findings.membership.auc, case.get("membership_auc")),
-            f"{details.score_aucs['distance_range']:.3f}" if details else "",
+            f"{details.auc.estimate:.3f}" if details else "",
             _auc(result.findings.reencoding.auc, case.get("reencoding_auc")),
         ]
         print(f"| {' | '.join(cells)} |", flush=True)

@@ -119,3 +119,9 @@ def test_people_are_numbered_across_the_real_files(bench):
     assert loaded.tables[0].train.person.tolist() == [1, 0, 1, 3]
     assert loaded.tables[0].holdout.person.tolist() == [2, 0, 4]
     assert (loaded.intake.person_column, loaded.intake.train.people, loaded.intake.holdout.people) == ("who", 3, 3)
+
+
+def test_a_time_beside_its_minutes_is_not_taken_for_a_persons_key(bench):
+    hours, minutes = RNG.integers(5, 23, 3000), RNG.integers(60, size=3000)
+    table = {"time": (100 * hours + minutes).tolist(), "minute": minutes.tolist()}
+    assert bench.load(table).intake.undeclared_repeats == ()

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from auditbox.kernels.index import FAR, build_index
-from auditbox.kernels.neighbours import nearest, nearest_also_without_each, nearest_without_each, reranked
+from auditbox.kernels.neighbours import nearest, nearest_also_without_each, reranked
 from auditbox.kernels.sweep import nearest_by_each
 
 shapes = {
@@ -58,7 +58,7 @@ def test_leaving_out_each_column_agrees_with_numpy(seed, rows, columns, variety)
     _, points, queries, caps, weights = case(seed, rows, columns, variety)
     parts = column_distances(points, queries, caps, weights)
     rest = parts.sum(axis=0) - parts
-    found = nearest_without_each(build_index(points, caps, weights), queries)
+    found = nearest_also_without_each(build_index(points, caps, weights), queries, 1)[1]
     assert np.array_equal(found.rows, rest.argmin(axis=2).T)
     assert np.array_equal(found.distances, rest.min(axis=2).T)
 
@@ -90,3 +90,13 @@ def test_reranking_every_row_is_an_exact_search(seed, rows, columns, variety):
     every = np.tile(np.arange(-1, rows, dtype=np.int32), (30, 1))
     found = reranked(points, queries, caps, weights, every)
     assert_nearest(found, column_distances(points, queries, caps, weights).sum(axis=0), rows + 1)
+
+
+@given(**shapes)
+def test_a_search_that_ends_early_is_exact_above_what_is_enough(seed, rows, columns, variety):
+    _, points, queries, caps, weights = case(seed, rows, columns, variety)
+    distances = column_distances(points, queries, caps, weights).sum(axis=0)
+    found = nearest(build_index(points, caps, weights), queries, 1, enough=distances[:, 0]).distances[:, 0]
+    assert np.array_equal(
+        np.maximum(found + 1, distances[:, 0]), np.maximum(distances.min(axis=1) + 1, distances[:, 0])
+    )

@@ -3,12 +3,19 @@
 from auditbox.experiment.analysis import Analysis
 from auditbox.experiment.result import Result
 from auditbox.experiment.setup import Experiment
+from auditbox.experiment.space import by_information
 from auditbox.experiment.trials import assess_trials
 from auditbox.findings.inference import attack, people, secret_model
 
+_PLANTED_SECRETS = 8
+
 
 def _assess(experiment: Experiment) -> Result:
-    return assess_trials(experiment, attack.attack(experiment.view) + secret_model.attack(experiment.view))
+    view = experiment.view
+    # Catching the planted leak of any one column shows that the attack works.
+    spread = by_information(view)[:: -(-len(view.columns) // _PLANTED_SECRETS)]
+    trials = attack.attack(view, spread if experiment.planted else view.every_column)
+    return assess_trials(experiment, trials + secret_model.attack(view))
 
 
 INFERENCE = Analysis(

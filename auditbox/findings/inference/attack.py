@@ -1,5 +1,6 @@
 """Inference: knowing a person's other columns, guess a secret from the nearest release row."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -15,15 +16,15 @@ RANK_TOLERANCE = 0.05
 RARE_SHARE = 0.1
 
 
-def attack(view: View) -> list[Trial]:
-    """Every column in turn is the secret, guessed from all the others and from the declared quasi-identifiers."""
+def attack(view: View, secrets: Iterable[int]) -> list[Trial]:
+    """Each of `secrets` in turn is guessed from all the others and from the declared quasi-identifiers."""
     if len(view.columns) < 2:
         return []
     found: list[Trial] = []
     known = tuple(c for c in view.every_column if view.columns[c].quasi_identifier)
     rows = neighbours_without_each(view).rows
     by_known = space(view, "blend").search(known, 1).rows[:, 0] if known else None
-    for secret in view.every_column:
+    for secret in secrets:
         found += trials(view, "nearest_row", secret, view.release[secret, rows[:, secret]])
         if by_known is not None and secret not in known and len(known) < len(view.columns) - 1:
             found += trials(view, "quasi_identifiers", secret, view.release[secret, by_known])

@@ -1,14 +1,37 @@
 """The linkability finding, as the engine sees it."""
 
+import numpy as np
+
 from auditbox.experiment.analysis import Analysis
+from auditbox.experiment.result import Result
+from auditbox.experiment.setup import Experiment
 from auditbox.experiment.trials import assess_trials
 from auditbox.findings.linkability import attack, people
+
+MOST_CONTROL = 0.4
+"""Where the halves tell of each other, ten neighbours link nearly anyone. That leaves a member nothing to gain, and
+the risk no useful interval, so the attacker takes fewer: the most at which at most this share of the holdout links."""
+
+
+def _assess(experiment: Experiment) -> Result:
+    return assess_trials(experiment, [each.within(_depth(experiment, each)) for each in attack.attack(experiment.view)])
+
+
+def _depth(experiment: Experiment, links: attack.Links) -> int:
+    control = links.depths[~experiment.member_rows[experiment.view.targets]]
+    linked = np.cumsum(np.bincount(control, minlength=links.most + 1))[1 : links.most + 1]
+    return max(1, int((linked <= MOST_CONTROL * len(control)).sum()))
+
 
 LINKABILITY = Analysis(
     "linkability",
     "Linkability",
-    lambda experiment: assess_trials(experiment, attack.attack(experiment.view)),
+    _assess,
     steps=attack.steps,
     people=people.assess,
-    settings={"linkability_splits": attack.SPLITS, "linkability_neighbours": attack.LINK_NEIGHBOURS},
+    settings={
+        "linkability_splits": attack.SPLITS,
+        "linkability_neighbours": attack.LINK_NEIGHBOURS,
+        "linkability_most_control": MOST_CONTROL,
+    },
 )

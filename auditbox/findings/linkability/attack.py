@@ -1,5 +1,6 @@
 """Linkability: two halves of a person's row are linked when their nearest release rows overlap."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -16,9 +17,34 @@ SPLITS = 8
 Split = tuple[tuple[int, ...], tuple[int, ...]]
 
 
+@dataclass(frozen=True, eq=False)
+class Links:
+    """For each target, how many nearest rows of each half it takes to find one in common."""
+
+    split: Split
+    most: int
+    depths: Rows
+    """Over `most` where there is none."""
+    strangers: Rows
+    """The same with someone else's second half."""
+    witnesses: Rows
+
+    def within(self, depth: int) -> Trial:
+        success, baseline = self.depths <= depth, self.strangers <= depth
+        return Trial(
+            "linkability",
+            "nearest_rows",
+            success,
+            baseline,
+            *self.split,
+            witnesses=self.witnesses,
+            exposes=because("exposed.linked"),
+        )
+
+
 @shared
-def attack(view: View) -> list[Trial]:
-    return links(view, splits(view))
+def attack(view: View) -> list[Links]:
+    return _links(view, splits(view))
 
 
 def steps(view: View) -> list[Step]:
@@ -47,36 +73,31 @@ def splits(view: View) -> list[Split]:
     return ([view.linkage] if view.linkage else []) + list(found.values())[:SPLITS]
 
 
-def links(view: View, tried: list[Split]) -> list[Trial]:
+def link(view: View, split: Split) -> Trial:
+    (found,) = _links(view, [split])
+    return found.within(found.most)
+
+
+def _links(view: View, tried: list[Split]) -> list[Links]:
     # With ten neighbours in a release of twenty rows, everything would link.
     k = max(1, min(LINK_NEIGHBOURS, int(view.release.shape[1] ** 0.5 / 3)))
     found = space(view, "blend").search_each([side for split in tried for side in split], k) if tried else []
-    return [_link(split, found[2 * at].rows, found[2 * at + 1].rows) for at, split in enumerate(tried)]
+    links = []
+    for split, first, second in zip(tried, found[::2], found[1::2], strict=True):
+        depths, witnesses = _first_in_common(first.rows, second.rows)
+        # Targets are in a seeded order, so one from half-way along is a stranger drawn at random.
+        strangers = _first_in_common(first.rows, np.roll(second.rows, len(second.rows) // 2, axis=0))[0]
+        links.append(Links(split, k, depths, strangers, witnesses))
+    return links
 
 
-def link(view: View, split: Split) -> Trial:
-    return links(view, [split])[0]
-
-
-def _link(split: Split, first: Codes, second: Codes) -> Trial:
-    witnesses = _common_rows(first, second)
-    # Targets are in a seeded order, so one from half-way along is a stranger drawn at random.
-    strangers = _common_rows(first, np.roll(second, len(second) // 2, axis=0))
-    return Trial(
-        "linkability",
-        "nearest_rows",
-        witnesses >= 0,
-        strangers >= 0,
-        *split,
-        witnesses=witnesses,
-        exposes=because("exposed.linked"),
-    )
-
-
-def _common_rows(first: Codes, second: Codes) -> Rows:
-    """For each target a row that is in both lists, or -1."""
-    merged = np.sort(np.concatenate([first, second], axis=1), axis=1)
-    common = np.full(len(merged), -1, np.intp)
-    targets, places = np.nonzero(merged[:, 1:] == merged[:, :-1])
-    np.maximum.at(common, targets, merged[targets, places])
-    return common
+def _first_in_common(first: Codes, second: Codes) -> tuple[Rows, Rows]:
+    """For each target, the fewest leading rows of both lists that share one, and that row."""
+    k = first.shape[1]
+    depths, witnesses = np.full(len(first), k + 1), np.full(len(first), -1)
+    targets, one, other = np.unravel_index(np.flatnonzero(first[:, :, None] == second[:, None, :]), (len(first), k, k))
+    depth = np.maximum(one, other) + 1
+    np.minimum.at(depths, targets, depth)
+    best = depth == depths[targets]
+    np.maximum.at(witnesses, targets[best], first[targets[best], one[best]])
+    return depths, witnesses

@@ -45,10 +45,12 @@ def distances(view: View) -> Iterator[Score]:
 
 
 def rivals(view: View) -> Iterator[Score]:
-    """Whether the person's nearest release row is nearer to them than to any other real person."""
+    """How much nearer the person's nearest release row is to them than to any other real person."""
     points, found = space(view, "blend"), release_neighbours(view, "blend")
-    rival = nearest_others(view, points.release[:, found.rows[:, 0]], 1).distances[:, 0]
-    lead = logs(rival, points.full / 100) - logs(found.distances[:, 0], points.full / 100)
+    own = found.distances[:, 0]
+    least = own * 2 // 3  # how much nearer than that someone else is, tells no more
+    rival = np.maximum(nearest_others(view, points.release[:, found.rows[:, 0]], 1, least + 1).distances[:, 0], least)
+    lead = logs(rival, points.full / 100) - logs(own, points.full / 100)
     yield Score("against_rival", lead)
     yield Score("ahead_of_rival", np.maximum(lead, 0))
 

@@ -40,12 +40,14 @@ class Matched(NamedTuple):
     """Of the values that each of those rows shares with the query."""
 
 
-def _best_matches(view: View, queries: Codes, k: int, *, released: bool) -> Matched:
-    """For a row of codes for each target, the `k` release rows or other people's rows that share most of its surprisal.
+def _best_matches(view: View, queries: Codes, k: int, *, to_beat: Floats | None = None) -> Matched:
+    """For a row of codes for each target, the `k` release rows that share most of its surprisal.
 
+    With a surprisal `to_beat`, other people's real rows are searched instead, and only until one reaches it.
     A value that none of them holds can be matched by none. Weighing it nothing finds the same rows, and lets the index
     tell which leaves to skip.
     """
+    released = to_beat is None
     table, weights = view.release if released else view.real, np.empty(queries.shape, np.float32)
     for c in view.every_column:
         holders = np.bincount(table[c], minlength=view.columns[c].size)[queries[c]]
@@ -56,10 +58,11 @@ def _best_matches(view: View, queries: Codes, k: int, *, released: bool) -> Matc
     points, asked = _labelled(view, table, queries)
     # The index splits on the columns that part rows by most: those that weigh much, and can be matched.
     index = build_index(points, np.ones(len(table), np.uint16), steps.mean(axis=1).astype(np.uint16))
-    found = nearest(
-        index, asked, k, weights=steps, owners=None if released else (view.owners, view.owners[view.targets])
-    )
-    return Matched(found.rows, np.maximum(steps.sum(axis=0, dtype=np.int32)[:, None] - found.distances, 0) / unit)
+    whole = steps.sum(axis=0, dtype=np.int32)
+    owners = None if released else (view.owners, view.owners[view.targets])
+    enough = None if to_beat is None else np.floor(whole - to_beat * unit + 1).astype(np.int32)
+    found = nearest(index, asked, k, weights=steps, owners=owners, enough=enough)
+    return Matched(found.rows, np.maximum(whole[:, None] - found.distances, 0) / unit)
 
 
 def _labelled(view: View, table: Codes, queries: Codes) -> tuple[Points, Points]:
@@ -73,18 +76,19 @@ def _labelled(view: View, table: Codes, queries: Codes) -> tuple[Points, Points]
 
 @shared
 def _rare_neighbours(view: View) -> Matched:
-    return _best_matches(view, view.real[:, view.targets], _RARE_CANDIDATES, released=True)
+    return _best_matches(view, view.real[:, view.targets], _RARE_CANDIDATES)
 
 
 @shared
 def rare_match_leads(view: View) -> tuple[Floats, Floats, Floats]:
     """The best single release row by exact matches, each weighted by -log of the value's frequency.
 
-    Then its lead over the next release row, and over its own best match with anyone else.
+    Then its lead over the next release row, and any lead over its own best match with someone else.
     """
     released = _rare_neighbours(view)
-    best, rival = released.surprisal[:, 0], _best_matches(view, view.release[:, released.rows[:, 0]], 1, released=False)
-    return best, best - released.surprisal[:, 1], best - rival.surprisal[:, 0]
+    best = released.surprisal[:, 0]
+    rival = _best_matches(view, view.release[:, released.rows[:, 0]], 1, to_beat=best)
+    return best, best - released.surprisal[:, 1], np.maximum(best - rival.surprisal[:, 0], 0)
 
 
 def rare_matches(view: View) -> Iterator[Score]:
