@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from auditbox.rehearsal.api import rehearse
     from auditbox.repairing.api import repair
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["AuditboxError", "InputError", "NotRepaired", "__version__", "measure", "rehearse", "repair"]
 
 _HOMES = {"measure": "api", "rehearse": "rehearsal.api", "repair": "repairing.api"}

@@ -16,6 +16,9 @@ from pathlib import Path
 import pytest
 from pypdf import PdfReader
 
+from auditbox.controls.copula import gaussian_copula
+from auditbox.controls.hospital import patients
+from auditbox.controls.linked import hospital
 from auditbox.judging import BUILT_IN, load_policy, parse_policy
 
 ROOT = Path(__file__).parents[1]
@@ -31,6 +34,8 @@ def run(command, folder, status=0):
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "AUDITBOX_PASSPHRASE": "only for practice",
+        "HOME": str(folder),
+        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"),
         "AUDITBOX_WORKSPACE": str(folder / "default-workspace"),
     }
     done = subprocess.run(
@@ -54,6 +59,36 @@ def shell(commands, folder):
     return run(["bash", "-e", "-o", "pipefail", "-c", repeatable], folder, int(named[1]) if named else 0)
 
 
+GENERATOR = """
+import sys, zlib
+from pathlib import Path
+import pandas as pd
+from auditbox.controls.copula import gaussian_copula
+from auditbox.controls.linked import hospital
+
+train, release = map(Path, sys.argv[1:])
+if train.is_dir():
+    release.mkdir()
+    for name, rows in hospital(3500, 2, first_id=10**6).items():
+        rows.to_csv(release / f"{name}.csv", index=False)
+else:
+    rows = pd.read_csv(train, parse_dates=["admitted"])
+    gaussian_copula(rows, len(rows), zlib.crc32(train.read_bytes())).to_csv(release, index=False)
+"""
+
+
+def what_the_reader_has(folder):
+    """The README's commands are for the reader's own files and generator."""
+    (folder / "generate.py").write_text(GENERATOR)
+    (folder / ".auditbox").symlink_to("default-workspace")
+    (folder / "hospital").mkdir()
+    real, study = patients(12_000, 1), patients(1600, 2)
+    tables = {f"hospital/{name}": rows for name, rows in hospital(9000, 1).items()}
+    tables |= {"patients": real, "study": study, "delivered": gaussian_copula(study, len(study), 0)}
+    for name, rows in tables.items():
+        rows.to_csv(folder / f"{name}.csv", index=False)
+
+
 @pytest.fixture(scope="module")
 def walk(tmp_path_factory):
     """Walks a page, once. Gives its folder and what it printed."""
@@ -62,6 +97,8 @@ def walk(tmp_path_factory):
     def walked(page):
         earlier = re.search(r"<!-- after: (\S+) -->", PAGES[page])
         folder = walked(earlier[1])[0] if earlier else tmp_path_factory.mktemp("walk")
+        if page == "README.md":
+            what_the_reader_has(folder)
         said = "".join(shell(block, folder) for block in blocks(page, "sh"))
         if program := "\n".join(blocks(page, "python")):
             said += run([sys.executable, "-c", program], folder)
