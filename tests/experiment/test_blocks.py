@@ -105,3 +105,9 @@ def test_an_attacker_can_ignore_a_column_of_noise(audit, hospital):
     mixed = pd.concat([real[0][:900], real[2][900:]])
     result = audit(*real[:2], mixed.assign(gain=mixed.gain + random.normal(size=3000)), only="singling_out")
     assert result.findings.singling_out.risk.estimate == pytest.approx(0.3, abs=0.05)
+
+
+def test_a_number_on_another_scale_does_not_meet_real_values_by_construction():
+    sound = OTHERS.assign(east=np.exp(OTHERS.east * 3))[:40]
+    table = load(train=TRAIN[:300], holdout=HOLDOUT[:1], synthetic=sound, plan=Plan()).tables[0]
+    assert found_blocks(set_up(table, 0)) == []

@@ -22,6 +22,8 @@ class Candidate:
     codes: tuple[Codes, ...]
     """Of the release, the training file and the holdout."""
     made: bool = False
+    by_rank: bool = False
+    """Its released values are real ones by construction, so only their place among the real ones means anything."""
 
 
 def candidates(table: Aligned) -> list[Candidate]:
@@ -80,4 +82,4 @@ def _by_rank(plain: Candidate) -> Candidate | None:
         return None
     middle = (released + np.r_[0, released[:-1]]) / 2
     mapped = np.r_[MISSING, np.searchsorted(real, middle) + 1].astype(np.int32)
-    return replace(plain, codes=(mapped[plain.codes[0]], *plain.codes[1:]), made=True)
+    return replace(plain, codes=(mapped[plain.codes[0]], *plain.codes[1:]), made=True, by_rank=True)

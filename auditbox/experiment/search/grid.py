@@ -15,6 +15,8 @@ from auditbox.kernels.tally import row_keys
 EXACT = 65_521
 """The finest resolution. A column with more values than this folds them onto each other."""
 RESOLUTIONS = (4, 16, 128, 1024, EXACT)
+_BY_RANK = RESOLUTIONS[:3]
+"""Two samples' ranks agree no more finely than this."""
 MOST_CELLS = 60_000_000
 """Rows times lenses. A larger table is searched on a sample of its rows, and the block is then attacked on all."""
 
@@ -50,8 +52,9 @@ class Grid:
         return [place for place, lens in enumerate(self.lenses) if lens.column == column]
 
     def at(self, column: int, resolution: int) -> int:
-        """A column with few values has no coarser lens than its exact one."""
-        return next(place for place in self.of_column(column) if self.lenses[place].resolution >= resolution)
+        """The column's next finer lens where it has none at that resolution, or else its finest."""
+        own = self.of_column(column)
+        return next((place for place in own if self.lenses[place].resolution >= resolution), own[-1])
 
     def agreement(self, lens: int) -> float:
         """The chance that two rows fall in one bin."""
@@ -60,12 +63,7 @@ class Grid:
 
 
 def lay_out(experiment: Experiment, candidates: Sequence[Candidate], most_rows: int) -> Grid:
-    lenses = [
-        Lens(c, resolution)
-        for c, each in enumerate(candidates)
-        for resolution in RESOLUTIONS
-        if resolution == EXACT or (each.column.values is not None and each.column.size > 2 * resolution)
-    ]
+    lenses = [Lens(c, resolution) for c, each in enumerate(candidates) for resolution in _resolutions(each)]
     real, released = _sample(experiment, min(most_rows, MOST_CELLS // len(lenses), cells.MOST_ROWS))
     bins = np.empty((len(lenses), len(real) + len(released)), np.uint16)
     for place, (c, resolution) in enumerate(lenses):
@@ -82,6 +80,13 @@ def lay_out(experiment: Experiment, candidates: Sequence[Candidate], most_rows: 
     kinds = np.r_[np.where(member, cells.MEMBER, cells.HOLDOUT), np.full(len(released), cells.RELEASED)]
     sizes = bins.max(axis=1).astype(np.int64) + 1
     return Grid(lenses, bins, sizes, kinds, float(member.mean()), len(released) / len(real))
+
+
+def _resolutions(candidate: Candidate) -> Sequence[int]:
+    if candidate.by_rank:
+        return _BY_RANK
+    ordered, size = candidate.column.values is not None, candidate.column.size
+    return [each for each in RESOLUTIONS if each == EXACT or (ordered and size > 2 * each)]
 
 
 def _sample(experiment: Experiment, most: int) -> tuple[Rows, Rows]:
