@@ -7,7 +7,7 @@ import numpy as np
 
 from auditbox.data.cells import Cells, spread
 from auditbox.data.formats.reading import Part
-from auditbox.data.identifiers_hashed import unhashed
+from auditbox.data.hashes import unhashed
 from auditbox.data.model import Identifier
 from auditbox.data.roles import FEW, are_words, inferred
 from auditbox.data.values.coding import code

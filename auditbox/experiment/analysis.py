@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from auditbox.evidence.measurements import HoldoutCheck, ViewName
-from auditbox.experiment.people import People
+from auditbox.experiment.people.view import People
 from auditbox.experiment.result import Result
 from auditbox.experiment.setup import Experiment, plant_leak
 from auditbox.experiment.view import Step, View

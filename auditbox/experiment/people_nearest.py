@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auditbox.data.model import Codes, Floats
-from auditbox.experiment.people import Bag, People, alike
+from auditbox.experiment.people.view import Bag, People, alike
 from auditbox.experiment.view import shared
 from auditbox.kernels.tokens import NEAREST
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 from auditbox.data.model import Study
 from auditbox.evidence.plan import Plan
-from auditbox.experiment import blocks, people, setup, subgroups
+from auditbox.experiment import blocks, setup, subgroups
 from auditbox.experiment.analysis import Subject
-from auditbox.experiment.people import People, people_of
+from auditbox.experiment.people.view import SETTINGS as PEOPLE_SETTINGS
+from auditbox.experiment.people.view import People, people_of
 from auditbox.experiment.setup import Experiment, set_up
 
-SETTINGS = {**setup.SETTINGS, **subgroups.SETTINGS, **blocks.SETTINGS, **people.SETTINGS}
+SETTINGS = {**setup.SETTINGS, **subgroups.SETTINGS, **blocks.SETTINGS, **PEOPLE_SETTINGS}
 
 
 @dataclass(frozen=True, eq=False)

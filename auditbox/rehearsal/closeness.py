@@ -10,7 +10,7 @@ import numpy as np
 
 from auditbox.data.model import MISSING, Aligned, Codes, Floats, Rows, Study, Table
 from auditbox.evidence.plan import Plan
-from auditbox.experiment.people import alike, people_of
+from auditbox.experiment.people.view import alike, people_of
 from auditbox.experiment.search import columns
 from auditbox.experiment.search.blocks import find_blocks
 from auditbox.experiment.setup import set_up

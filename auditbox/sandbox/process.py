@@ -50,7 +50,8 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env={name: os.environ[name] for name in INHERITED if name in os.environ},
+                # A heap for each thread would hold on to a fifth more memory.
+                env={name: os.environ[name] for name in INHERITED if name in os.environ} | {"MALLOC_ARENA_MAX": "1"},
                 pass_fds=[watched],
                 start_new_session=True,  # no terminal, and a signal to the parent's group spares the keeper
                 umask=0o077,

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditbox.experiment.histories import mixed
+from auditbox.experiment.people.histories import mixed
 from auditbox.kernels.tokens import MOST_HOLDERS, NEAREST, likeness, postings
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from auditbox.data.cells import spread
-from auditbox.data.identifiers_hashed import unhashed
+from auditbox.data.hashes import unhashed
 from auditbox.data.reconcile import made_up, ranges, recoding, shifts
 from auditbox.data.reconcile.gaps import settle_gaps
 from auditbox.data.reconcile.holdout import settle_holdout

@@ -9,7 +9,7 @@ from auditbox.data.model import Flags
 from auditbox.evidence.base import because
 from auditbox.evidence.measurements import HoldoutCheck
 from auditbox.experiment import holdout
-from auditbox.experiment.people import Bag, People, alike
+from auditbox.experiment.people.view import Bag, People, alike
 from auditbox.experiment.result import Result, together
 from auditbox.experiment.view import shared
 from auditbox.findings.copies.counting import count_repeats, would_see_a_full_copy

@@ -9,7 +9,7 @@ from auditbox.data.model import Codes, Flags, Floats, Rows
 from auditbox.evidence.measurements import ViewName
 from auditbox.experiment.attacks import Score
 from auditbox.experiment.drivers import MOST_DRIVERS, strongest
-from auditbox.experiment.people import Bag, People, alike
+from auditbox.experiment.people.view import Bag, People, alike
 from auditbox.experiment.result import Result, together
 from auditbox.experiment.setup import Experiment
 from auditbox.findings.membership import attack

@@ -8,9 +8,9 @@ import numpy as np
 
 from auditbox.data.model import Floats
 from auditbox.experiment.attacks import Score
-from auditbox.experiment.histories import History, mixed
-from auditbox.experiment.histories_tokens import grams, moments
-from auditbox.experiment.people import People, alike
+from auditbox.experiment.people.histories import History, mixed
+from auditbox.experiment.people.tokens import grams, moments
+from auditbox.experiment.people.view import People, alike
 from auditbox.experiment.result import Result
 from auditbox.findings.reencoding.assess import assess_scores
 from auditbox.kernels.tally import Keys

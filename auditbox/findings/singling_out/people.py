@@ -7,8 +7,8 @@ import numpy as np
 
 from auditbox.data.model import Codes
 from auditbox.experiment.drivers import MOST_DRIVERS
-from auditbox.experiment.histories import History
-from auditbox.experiment.people import Bag, People
+from auditbox.experiment.people.histories import History
+from auditbox.experiment.people.view import Bag, People
 from auditbox.experiment.result import Result, together
 from auditbox.findings.singling_out.assess import assess_matches, most_matched
 from auditbox.findings.singling_out.attack import BASELINE_PREDICATES, Matches

@@ -8,7 +8,7 @@ import numpy as np
 from auditbox.data.model import MISSING, Aligned, Codes, Column, Floats, Rows, Table
 from auditbox.evidence.measurements import ViewName
 from auditbox.evidence.plan import Plan
-from auditbox.experiment.histories import History, mixed
+from auditbox.experiment.people.histories import History, mixed
 from auditbox.experiment.setup import Experiment, set_up
 from auditbox.kernels.tally import Keys
 

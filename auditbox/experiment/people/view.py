@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from auditbox.data.model import Aligned, Codes, Rows, Study
-from auditbox.experiment import histories_tokens as tokens
-from auditbox.experiment.histories import History, history_of, mixed, sides
-from auditbox.experiment.people_profiles import Profiles, profiles_of
+from auditbox.experiment.people import tokens
+from auditbox.experiment.people.histories import History, history_of, mixed, sides
+from auditbox.experiment.people.profiles import Profiles, profiles_of
 from auditbox.experiment.result import Exposure, Result
 from auditbox.experiment.setup import Experiment, plant_leak
 from auditbox.experiment.view import Step, shared

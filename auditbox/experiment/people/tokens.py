@@ -7,7 +7,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from auditbox.data.model import Codes, Floats, Rows
-from auditbox.experiment.histories import BINS, History, entropy, mixed
+from auditbox.experiment.people.histories import BINS, History, entropy, mixed
 from auditbox.kernels.tally import Keys, row_keys
 from auditbox.kernels.tokens import Tokens
 

@@ -1,0 +1,1 @@
+"""Whole people: everyone with all their rows in all tables."""
