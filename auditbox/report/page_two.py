@@ -89,6 +89,8 @@ def _strongest(evidence: Evidence, name: FindingName, *, quasi: bool) -> Cell:
         and (measure in deciding or _is_claimed(measure, finding))
         and (only_quasi or not quasi or _from_quasi_identifiers(measure))
     ]
+    if not quasi and finding.worst in measures:
+        measures = [finding.worst]  # as on page one
     if not measures or finding.limit is None:
         return para("not measured", style=NOTE)
     # As on page one: the surest leak, or else the judged measure that leaves most doubt.

@@ -22,6 +22,8 @@ TELLING_ODDS = 3.0
 """Hits are copies only where members' odds of one are this many times chance's: then three in four of those who are
 hit are members, out of equal numbers. A faithful generator has a slighter excess, which membership weighs."""
 _BORNE_OUT = 0.05
+_BUDGET_SHARED = 3
+"""What could be detected allows for an audit with this many times the usual number of counts."""
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,8 @@ def count_repeats(experiment: Experiment, variants: Sequence[Repeats]) -> Result
     if not tests:
         return Result(checks=checks)
     p_values = [test.p_value(test.members.hits, len(tests)) for test in tests]
-    tripped = [(test, p_value) for test, p_value in zip(tests, p_values, strict=True) if p_value < LEAK_P]
-    shown, p_value = max(
-        tripped, key=lambda each: each[0].members.hits - each[0].expected, default=(tests[0], min(p_values))
-    )
+    tripped = [test for test, p_value in zip(tests, p_values, strict=True) if p_value < LEAK_P]
+    shown = max(tripped, key=lambda test: test.members.hits - test.expected, default=tests[0])
     name, people = shown.repeats.test, max(test.members.people for test in tests)
     count = Count(
         finding="copies",
@@ -77,13 +77,13 @@ def count_repeats(experiment: Experiment, variants: Sequence[Repeats]) -> Result
         expected=shown.expected,
         share=_share(shown, people).interval(),
         against=shown.control.name,
-        p_value=p_value,
+        p_value=min(p_values),
         holdout_people=max(test.holdout.people for test in tests) if experiment.has_holdout else None,
         holdout_observed=shown.holdout.hits if experiment.has_holdout else None,
         detectable=_detectable(tests, people) if name == "exact" else None,
         drivers=_drivers(experiment, shown.repeats),
     )
-    listed = [test.repeats for test, _ in tripped if test.repeats.sparse] or [test.repeats for test, _ in tripped]
+    listed = [test.repeats for test in tripped if test.repeats.sparse] or [test.repeats for test in tripped]
     listed += variants[:1] if name == "exact" and not experiment.is_narrow else []  # whether by chance or not
     exposures = tuple(Exposure(because(f"exposed.{name}"), experiment.training_rows(each.hits)) for each in listed)
     return Result(counts=(count,), checks=checks, exposures=exposures)
@@ -154,7 +154,10 @@ def _detectable(tests: list[_Test], people: int) -> int | None:
         for test in tests:
             own = copied * test.members.people // people
             by_chance = test.expected * (1 - copied / people)
-            if test.p_value(own + max(0, int(by_chance - 1.28 * math.sqrt(by_chance))), len(tests)) < LEAK_P:
+            if (
+                test.p_value(own + max(0, int(by_chance - 1.28 * math.sqrt(by_chance))), len(tests) * _BUDGET_SHARED)
+                < LEAK_P
+            ):
                 return True
         return False
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from auditbox.evidence.base import because
 from auditbox.evidence.measurements import Count, HoldoutCheck, ViewName
+from auditbox.experiment.people.nearest import by_other_tables
 from auditbox.experiment.people.view import People
-from auditbox.experiment.people_nearest import by_other_tables
 from auditbox.experiment.result import Exposure, Result, together
 from auditbox.experiment.view import shared
 from auditbox.findings.identity.assess import assess as assess_identifiers

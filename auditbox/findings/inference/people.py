@@ -3,8 +3,8 @@
 import numpy as np
 
 from auditbox.data.model import MISSING, Codes
+from auditbox.experiment.people.nearest import by_bag, by_other_tables, fused
 from auditbox.experiment.people.view import DETAILED_COLUMNS, Bag, People
-from auditbox.experiment.people_nearest import by_bag, by_other_tables, fused
 from auditbox.experiment.result import Result
 from auditbox.experiment.trials import assess_trials
 from auditbox.findings.inference.attack import trials

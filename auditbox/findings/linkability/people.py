@@ -8,8 +8,8 @@ from auditbox.data.model import Codes
 from auditbox.evidence.base import because
 from auditbox.experiment.attacks import Trial
 from auditbox.experiment.people import tokens
+from auditbox.experiment.people.nearest import by_other_tables, by_table
 from auditbox.experiment.people.view import People
-from auditbox.experiment.people_nearest import by_other_tables, by_table
 from auditbox.experiment.result import Result
 from auditbox.experiment.trials import assess_trials
 from auditbox.findings.linkability.attack import link
