@@ -47,16 +47,22 @@ def build_index(points: Points, caps: Points, weights: Points) -> Index:
         raise OverflowError("the distances of this metric do not fit 16 bits")
     by_kind = np.argsort(caps > 1, kind="stable")
     points, caps, weights = np.ascontiguousarray(points[by_kind]), caps[by_kind], weights[by_kind]
-    columns, count = points.shape
-    order = np.arange(count, dtype=np.int32)
-    ends = np.empty(count, np.int32)
-    size = _partition(points, caps, weights, order, np.empty_like(order), np.empty(count + 2, np.int32), ends)
+    columns = len(points)
+    order, ends, size = grouped(points, caps, weights)
     lows = aligned(-(-size // LANES), columns, LANES)
     leaves = aligned(size, columns, LANES)
     rows = np.full((size, LANES), -1, np.int32)
     index = Index(by_kind, caps, weights, leaves, rows, lows, aligned(*lows.shape), np.empty(size, np.int32))
     _fill(points, order, ends, leaves, rows, lows, index.highs, index.first)
     return index
+
+
+def grouped(points: Points, caps: Points, weights: Points) -> tuple[Numbers, Numbers, int]:
+    """The rows with similar ones together; where each leaf of them ends; and how many leaves there are."""
+    count = points.shape[1]
+    order, ends = np.arange(count, dtype=np.int32), np.empty(count, np.int32)
+    size = _partition(points, caps, weights, order, np.empty_like(order), np.empty(count + 2, np.int32), ends)
+    return order, ends, size
 
 
 @tight

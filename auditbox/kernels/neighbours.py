@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from auditbox.kernels.index import FAR, Index, Numbers, Points
+from auditbox.kernels.index import FAR, Index, Numbers, Points, grouped
 from auditbox.kernels.lanes import LANES, aligned, at_most, load, lowest_bit, minus, plus, splat, store
 from auditbox.kernels.leaves import (
     CACHED_COLUMNS,
@@ -82,12 +82,19 @@ def _find(
     *,
     without_each: bool,
 ) -> Candidates:
-    by_row = np.ascontiguousarray(queries[index.order].T)
+    # Similar queries want the same leaves, so in turn they find them in the cache.
+    turn = grouped(np.ascontiguousarray(queries[index.order]), index.caps, index.weights)[0]
+    by_row = np.ascontiguousarray(queries[index.order].T[turn])
     scales = (
-        np.tile(index.weights, (len(by_row), 1)) if weights is None else np.ascontiguousarray(weights[index.order].T)
+        np.tile(index.weights, (len(turn), 1))
+        if weights is None
+        else np.ascontiguousarray(weights[index.order].T[turn])
     )
-    row_owners, query_owners = owners or (np.empty(0, np.int32), np.full(len(by_row), -1, np.int32))
-    enough = np.zeros(len(by_row), np.int32) if enough is None else enough.astype(np.int32)
+    row_owners, query_owners = owners or (np.empty(0, np.int32), np.full(len(turn), -1, np.int32))
+    query_owners, enough = (
+        query_owners[turn],
+        np.zeros(len(turn), np.int32) if enough is None else enough[turn].astype(np.int32),
+    )
     categories = int((index.caps <= 1).sum())
     widest = max(1, int((index.caps * index.weights).max())) * without_each
     shape = (k, widest, categories, bool((scales[:, categories:] == 1).all()))
@@ -100,7 +107,9 @@ def _find(
         _search(*tree, by_row[part], scales[part], query_owners[part], enough[part], *shape, *scratch, best[part])
 
     in_slices(search, len(by_row))
-    return best
+    found = np.empty_like(best)
+    found[turn] = best
+    return found
 
 
 @inlined

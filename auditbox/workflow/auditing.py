@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from auditbox.evidence.judgement import Assessment
 from auditbox.evidence.ledger import RunStarted, SplitMade
 from auditbox.evidence.measurements import Measurements
 from auditbox.evidence.plan import Plan
@@ -80,5 +81,7 @@ def _renderer() -> Callable[[Evidence], bytes]:
     from auditbox.report.text import load_fonts
 
     sealing.engine()
+    Assessment.model_rebuild()
+    Evidence.model_rebuild()
     load_fonts()
     return render
