@@ -27,6 +27,9 @@ INHERITED = (
 )
 """The only environment variables that reach the worker."""
 
+_HEAP = {"MALLOC_ARENA_MAX": "1", "MALLOC_TOP_PAD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
+"""For glibc. A heap for each thread would hold a fifth more memory, and handing each array's pages back costs time."""
+
 # The worker must be this very copy of the package, without the folder around the package joining its import path.
 BOOTSTRAP = (
     "import sys; sys.path.insert(0, sys.argv[1]); import auditbox; del sys.path[0];"
@@ -50,8 +53,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                # A heap for each thread would hold on to a fifth more memory.
-                env={name: os.environ[name] for name in INHERITED if name in os.environ} | {"MALLOC_ARENA_MAX": "1"},
+                env={name: os.environ[name] for name in INHERITED if name in os.environ} | _HEAP,
                 pass_fds=[watched],
                 start_new_session=True,  # no terminal, and a signal to the parent's group spares the keeper
                 umask=0o077,

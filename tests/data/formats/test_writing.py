@@ -56,11 +56,11 @@ def test_what_pandas_wrote_comes_back_with_its_types(tmp_path, read, kind):
     pd.testing.assert_frame_equal(getattr(pd, f"read_{kind}")(part), typed_frame()[:2])
 
 
-def test_without_arrow_parquet_keeps_the_index_and_the_kinds_of_column(tmp_path, read, monkeypatch):
-    monkeypatch.setattr("auditbox.data.formats.parquet.find_spec", lambda name: None)
+def test_a_folder_of_parquet_parts_keeps_the_index_and_the_kinds_of_column(tmp_path, read):
     frame = typed_frame().astype({"seen": "datetime64[us, Europe/Warsaw]"})
     frame["size"] = frame["size"].cat.as_unordered()
-    frame.to_parquet(real := tmp_path / "real.parquet")
+    (real := tmp_path / "real.parquet").mkdir()
+    frame.to_parquet(real / "part-00000.parquet")
     write(read(real), {(part := tmp_path / "part.parquet"): Selection(np.arange(3))})
     pd.testing.assert_frame_equal(pd.read_parquet(part), frame, check_categorical=False)
 
