@@ -17,7 +17,7 @@ from auditbox.experiment.trials import measure_trial
 from auditbox.experiment.view import View, shared
 from auditbox.findings.inference import attack as inference
 from auditbox.findings.linkability import attack as linkability
-from auditbox.kernels.index import Numbers
+from auditbox.kernels.lanes import Numbers
 from auditbox.kernels.neighbours import Neighbours, nearest, nearest_also_without_each
 from auditbox.kernels.runtime import in_threads
 from auditbox.stats import roc

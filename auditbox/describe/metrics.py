@@ -11,7 +11,7 @@ from auditbox.data.model import MISSING, Codes, Column, Floats, Rows
 from auditbox.experiment.space import Scale, range_shares, space
 from auditbox.experiment.view import View
 from auditbox.kernels import closest
-from auditbox.kernels.index import Points
+from auditbox.kernels.lanes import Points
 from auditbox.kernels.neighbours import Neighbours, nearest
 
 Metric = Literal["gower", "euclidean", "cosine", "hamming"]

@@ -9,7 +9,8 @@ import numpy as np
 
 from auditbox.data.model import MISSING, Codes, Floats, Rows
 from auditbox.experiment.view import Step, View, lend, shared
-from auditbox.kernels.index import FAR, Index, Points, build_index
+from auditbox.kernels.index import Index, build_index
+from auditbox.kernels.lanes import FAR, Points
 from auditbox.kernels.neighbours import Neighbours, nearest, nearest_also_without_each, reranked
 from auditbox.kernels.runtime import in_threads
 from auditbox.kernels.sweep import nearest_by_each

@@ -6,8 +6,7 @@ Rows sit in leaves of 64, and leaves in groups of 64, each with a bounding box. 
 import numpy as np
 
 from auditbox.data.model import Floats
-from auditbox.kernels.index import Numbers
-from auditbox.kernels.lanes import LANES
+from auditbox.kernels.lanes import LANES, Numbers
 from auditbox.kernels.runtime import in_slices, kernel
 
 GOWER, EUCLIDEAN, COSINE = range(3)

@@ -6,7 +6,7 @@ The rows that are asked about go down the tree as it grows. No tree is stored, a
 import numpy as np
 from numpy.typing import NDArray
 
-from auditbox.kernels.index import Numbers
+from auditbox.kernels.lanes import Numbers
 from auditbox.kernels.runtime import inlined, kernel
 
 Axes = NDArray[np.float32]

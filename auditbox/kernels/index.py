@@ -1,26 +1,17 @@
-"""Rows grouped into leaves of up to 64 similar ones, each with a bounding box, so that a search can skip most."""
+"""Rows in leaves of up to 64 similar ones, and leaves in groups of 64, so that a search can skip most of both."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from auditbox.kernels.lanes import LANES, aligned
+from auditbox.kernels.boxes import Boxes, enclosing
+from auditbox.kernels.lanes import FAR, LANES, Numbers, Points, aligned
+from auditbox.kernels.partition import by_row, grouped
 from auditbox.kernels.runtime import tight
 
-Points = NDArray[np.uint16]
-Numbers = NDArray[np.int32]
 
-FAR = 65535
-"""No distance is this large: a metric's caps times its weights must sum to less."""
-
-_SAMPLE = 48
-_PACKED = 4 * LANES
-"""Up to this many rows are split at a whole number of leaves: full leaves save more than tight boxes do."""
-
-
-@dataclass(frozen=True, eq=False)
-class Index:
+class Index(NamedTuple):
     """Rows under the distance: sum over columns of `weight * min(|a - b|, cap)`.
 
     A number has its whole scale as cap and a weight of 1; a category has a cap of 1 and the scale as weight.
@@ -34,11 +25,10 @@ class Index:
     """Shape (leaves, columns, lanes)."""
     rows: Numbers
     """Shape (leaves, lanes): the row in each lane, or -1."""
-    lows: Points
-    """Shape (groups of leaves, columns, lanes): each leaf's least value."""
-    highs: Points
     first: Numbers
     """Each leaf's lowest row."""
+    of_leaves: Boxes
+    of_groups: Boxes
 
 
 def build_index(points: Points, caps: Points, weights: Points) -> Index:
@@ -46,106 +36,27 @@ def build_index(points: Points, caps: Points, weights: Points) -> Index:
     if int(caps.astype(np.int64) @ weights) >= FAR:
         raise OverflowError("the distances of this metric do not fit 16 bits")
     by_kind = np.argsort(caps > 1, kind="stable")
-    points, caps, weights = np.ascontiguousarray(points[by_kind]), caps[by_kind], weights[by_kind]
-    columns = len(points)
-    order, ends, size = grouped(points, caps, weights)
-    lows = aligned(-(-size // LANES), columns, LANES)
-    leaves = aligned(size, columns, LANES)
-    rows = np.full((size, LANES), -1, np.int32)
-    index = Index(by_kind, caps, weights, leaves, rows, lows, aligned(*lows.shape), np.empty(size, np.int32))
-    _fill(points, order, ends, leaves, rows, lows, index.highs, index.first)
-    return index
-
-
-def grouped(points: Points, caps: Points, weights: Points) -> tuple[Numbers, Numbers, int]:
-    """The rows with similar ones together; where each leaf of them ends; and how many leaves there are."""
-    count = points.shape[1]
-    order, ends = np.arange(count, dtype=np.int32), np.empty(count, np.int32)
-    size = _partition(points, caps, weights, order, np.empty_like(order), np.empty(count + 2, np.int32), ends)
-    return order, ends, size
+    caps, weights, table = caps[by_kind], weights[by_kind], by_row(points, by_kind)
+    order, ends = grouped(table, caps, weights)
+    leaves = aligned(len(ends), len(caps), LANES)
+    rows, first = np.empty((len(ends), LANES), np.int32), np.empty(len(ends), np.int32)
+    _fill(table, order, ends, leaves, rows, first)
+    return Index(by_kind, caps, weights, leaves, rows, first, *enclosing(leaves, int(np.count_nonzero(caps <= 1))))
 
 
 @tight
-def _partition(
-    points: Points, caps: Points, weights: Points, order: Numbers, spare: Numbers, stack: Numbers, ends: Numbers
-) -> int:
-    """Reorder rows by splitting, again and again, at the mean of the column that separates them most."""
-    count = len(order)
-    start, depth, leaves, leaf_start = 0, 0, 0, 0
-    stack[0] = count
-    while depth >= 0 and count:
-        stop = stack[depth]
-        if stop - start <= LANES:
-            # Small neighbours share a leaf.
-            if stop - leaf_start > LANES:
-                ends[leaves] = leaf_start = start
-                leaves += 1
-            start, depth = stop, depth - 1
-            continue
-        stride = (stop - start) // _SAMPLE
-        column, pivot, best = -1, 0, 0.0
-        for c in range(len(points)):
-            total, low_total, low_count = 0, 0, 0
-            for i in range(_SAMPLE):
-                total += points[c, order[start + i * stride]]
-            mean = total // _SAMPLE
-            for i in range(_SAMPLE):
-                value = points[c, order[start + i * stride]]
-                low_count += value <= mean
-                low_total += value * (value <= mean)
-            if low_count < _SAMPLE:
-                apart = (total - low_total) / (_SAMPLE - low_count) - low_total / low_count
-                gain = low_count * (_SAMPLE - low_count) * min(apart, float(caps[c])) * weights[c]
-                if gain > best:
-                    column, pivot, best = c, mean, gain
-        middle = start + (stop - start + LANES) // (2 * LANES) * LANES
-        if column >= 0:
-            middle, moved = start, 0
-            for i in range(start, stop):
-                row = order[i]
-                low = points[column, row] <= pivot
-                order[middle] = spare[moved] = row
-                middle += low
-                moved += 1 - low
-            for i in range(moved):
-                order[middle + i] = spare[i]
-            if stop - start <= _PACKED:
-                whole = max(1, (middle - start + LANES // 2) // LANES)
-                middle = start + min(whole, (stop - start - 1) // LANES) * LANES
-        depth += 1
-        stack[depth] = middle
-    if count:
-        ends[leaves] = count
-        leaves += 1
-    return leaves
-
-
-@tight
-def _fill(
-    points: Points,
-    order: Numbers,
-    ends: Numbers,
-    leaves: Points,
-    rows: Numbers,
-    lows: Points,
-    highs: Points,
-    first: Numbers,
-) -> None:
-    for c in range(len(points)):
-        start = 0
-        for leaf in range(len(leaves)):
-            low, high = FAR, 0
-            for lane in range(ends[leaf] - start):
-                value = points[c, order[start + lane]]
-                leaves[leaf, c, lane] = value
-                low, high = min(low, value), max(high, value)
-            lows[leaf // LANES, c, leaf % LANES] = low
-            highs[leaf // LANES, c, leaf % LANES] = high
-            start = ends[leaf]
+def _fill(table: Points, order: Numbers, ends: Numbers, leaves: Points, rows: Numbers, first: Numbers) -> None:
+    """Spare lanes repeat a row's values, so that they widen no box."""
     start = 0
-    for leaf in range(len(leaves)):
+    for leaf in range(len(ends)):
+        own = rows[leaf]
         first[leaf] = order[start]
-        for lane in range(ends[leaf] - start):
-            rows[leaf, lane] = order[start + lane]
-            first[leaf] = min(first[leaf], order[start + lane])
+        for lane in range(LANES):
+            own[lane] = order[np.uint64(min(start + lane, ends[leaf] - 1))]
+            first[leaf] = min(first[leaf], own[lane])
+        for c in range(table.shape[1]):
+            for lane in range(LANES):
+                leaves[leaf, c, lane] = table[np.uint32(own[lane]), c]
+        for lane in range(ends[leaf] - start, LANES):
+            own[lane] = -1
         start = ends[leaf]

@@ -16,6 +16,13 @@ from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
 LANES = 64
+FAR = 65535
+"""No distance is this large: a metric's caps times its weights must sum to less."""
+
+Points = NDArray[np.uint16]
+Numbers = NDArray[np.int32]
+Masks = NDArray[np.int64]
+"""A bit for each lane."""
 
 _VECTOR = ir.VectorType(ir.IntType(16), LANES)
 
@@ -29,7 +36,7 @@ _LANES = LanesType()
 register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def aligned(*shape: int) -> NDArray[np.uint16]:
+def aligned(*shape: int) -> Points:
     """Zeros that start on a cache line. numpy's own need not, and then every load of lanes would straddle two."""
     spare = np.zeros(math.prod(shape) + 32, np.uint16)
     return spare[-spare.ctypes.data % 64 // 2 :][: math.prod(shape)].reshape(shape)
@@ -75,13 +82,27 @@ def _lowest_bit(typing: Any, mask: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-def _smallest(typing: Any, lanes: Any) -> Any:
+def _unless(typing: Any, mask: Any, lanes: Any) -> Any:
+    """The lanes whose bit in the mask is clear, and zero in the others."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flags = builder.bitcast(arguments[0], ir.VectorType(ir.IntType(1), LANES))
+        return builder.select(flags, _VECTOR(None), arguments[1])
+
+    return _LANES(types.int64, _LANES), emit
+
+
+def _across(name: str, operation: str) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(ir.IntType(16), [_VECTOR])
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.umin.v{LANES}i16")
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.{operation}.v{LANES}i16")
         return builder.zext(builder.call(function, arguments), ir.IntType(64))
 
-    return types.int64(_LANES), emit
+    def define(typing: Any, lanes: Any) -> Any:
+        return types.int64(_LANES), emit
+
+    define.__name__ = name
+    return intrinsic(define)
 
 
 def _pairwise(name: str, operation: Callable[[Any, Any, Any], Any], result: Any = _LANES) -> Any:
@@ -105,7 +126,9 @@ load = intrinsic(_load)
 store = intrinsic(_store)
 splat = intrinsic(_splat)
 lowest_bit = intrinsic(_lowest_bit)
-smallest = intrinsic(_smallest)
+unless = intrinsic(_unless)
+smallest = _across("smallest", "umin")
+largest = _across("largest", "umax")
 plus = _pairwise("plus", lambda builder, a, b: builder.add(a, b))
 times = _pairwise("times", lambda builder, a, b: builder.mul(a, b))
 both = _pairwise("both", lambda builder, a, b: builder.and_(a, b))

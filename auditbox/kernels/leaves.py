@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from auditbox.kernels.index import FAR, Numbers, Points
 from auditbox.kernels.lanes import (
+    FAR,
     LANES,
+    Numbers,
+    Points,
     at_most,
     both,
     differs,
@@ -27,7 +29,7 @@ from auditbox.kernels.runtime import inlined
 Candidates = NDArray[np.int64]
 NONE = FAR << 32 | 0xFFFFFFFF
 
-_ONE = np.uint64(1)
+ONE = np.uint64(1)
 """Unsigned indices spare numba's check for negative ones."""
 CACHED_COLUMNS = 256
 """How many columns of leaves stay in the first-level cache together."""
@@ -57,10 +59,10 @@ def unequal(leaves: Points, offset: int, query: Points, weights: Points, start: 
     """The distance over some categories, for the leaf at `offset`. Two sums run side by side."""
     even = odd = splat(0)
     c, last = np.uint64(start), np.uint64(stop)
-    while c + _ONE < last:
+    while c + ONE < last:
         even = plus(even, _mismatch(leaves, offset, query, weights, c))
-        odd = plus(odd, _mismatch(leaves, offset, query, weights, c + _ONE))
-        c += _ONE + _ONE
+        odd = plus(odd, _mismatch(leaves, offset, query, weights, c + ONE))
+        c += ONE + ONE
     return plus(even, plus(odd, _mismatch(leaves, offset, query, weights, c)) if c < last else odd)
 
 

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from auditbox.kernels.index import Numbers
-from auditbox.kernels.lanes import LANES, aligned, at_most, both, load, lowest_bit, minus, splat, store
+from auditbox.kernels.lanes import LANES, Numbers, aligned, at_most, both, load, lowest_bit, minus, splat, store
 from auditbox.kernels.runtime import in_slices, tight
 
 Words = NDArray[np.uint16]

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from auditbox.kernels.index import Numbers, Points
-from auditbox.kernels.lanes import LANES, aligned, at_most, load, plus, splat, store
+from auditbox.kernels.lanes import LANES, Numbers, Points, aligned, at_most, load, plus, splat, store
 from auditbox.kernels.leaves import (
     CACHED_COLUMNS,
     NONE,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from auditbox.kernels.index import Numbers
+from auditbox.kernels.lanes import Numbers
 from auditbox.kernels.runtime import tight
 
 Keys = NDArray[np.uint64]

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditbox.kernels.index import FAR, build_index
+from auditbox.kernels.index import build_index
+from auditbox.kernels.lanes import FAR
 from auditbox.kernels.neighbours import nearest, nearest_also_without_each, reranked
 from auditbox.kernels.sweep import nearest_by_each
 

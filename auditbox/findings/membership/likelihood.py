@@ -24,7 +24,8 @@ from auditbox.experiment.space import (
 )
 from auditbox.experiment.view import Step, View, shared
 from auditbox.findings.membership.closeness import Floats32
-from auditbox.kernels.index import FAR, Points, build_index
+from auditbox.kernels.index import build_index
+from auditbox.kernels.lanes import FAR, Points
 from auditbox.kernels.neighbours import nearest
 
 _MOST_PER_COLUMN = 3.0
@@ -56,8 +57,9 @@ def _best_matches(view: View, queries: Codes, k: int, *, to_beat: Floats | None 
     unit = (FAR - 2) / max(float(weights.sum(axis=0).max()), 1)
     steps = (weights * unit).astype(np.uint16)
     points, asked = _labelled(view, table, queries)
-    # The index splits on the columns that part rows by most: those that weigh much, and can be matched.
-    index = build_index(points, np.ones(len(table), np.uint16), steps.mean(axis=1).astype(np.uint16))
+    # A leaf lacks most rare values anyway, so the index does best to split on all columns alike.
+    alike = np.ones(len(table), np.uint16)
+    index = build_index(points, alike, alike)
     whole = steps.sum(axis=0, dtype=np.int32)
     owners = None if released else (view.owners, view.owners[view.targets])
     enough = None if to_beat is None else np.floor(whole - to_beat * unit + 1).astype(np.int32)

@@ -15,7 +15,8 @@ from auditbox.experiment.attacks import Score
 from auditbox.experiment.space import full_scale, on_scale
 from auditbox.experiment.view import View, shared
 from auditbox.findings.reencoding.decoders.samples import Sample, one_row_each, screening_samples, whole_release
-from auditbox.kernels.index import Index, Points, build_index
+from auditbox.kernels.index import Index, build_index
+from auditbox.kernels.lanes import Points
 from auditbox.kernels.neighbours import Neighbours, nearest
 
 NEIGHBOURS = 3
