@@ -79,9 +79,23 @@ def _best_cut(table: Points, rows: Numbers, caps: Points, weights: Points, sampl
         # The distance between the two sides' means, times both their sizes.
         apart = low_count * total - _SAMPLE * low_total
         gain = min(apart, low_count * (_SAMPLE - low_count) * np.int64(caps[c])) * np.int64(weights[c])
+        if gain > best and caps[c] <= 1:
+            gain = gain * (1 + _repeated(sample)) // (1 + _SAMPLE)
         if gain > best:
             column, pivot, best = c, mean, gain
     return column, pivot
+
+
+@tight
+def _repeated(labels: Numbers) -> int:
+    """How many have an equal among the others. A leaf lacks a label that few rows share, however it was cut."""
+    repeated = 0
+    for i in range(_SAMPLE):
+        equals = np.int32(0)
+        for j in range(_SAMPLE):
+            equals = np.int32(equals + (labels[i] == labels[j]))
+        repeated += equals > 1
+    return repeated
 
 
 @tight

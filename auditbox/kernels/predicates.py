@@ -68,25 +68,42 @@ def owners_matched(bitmaps: Bitmaps, predicates: Predicates, owners: Numbers, mo
     An owner's rows must be consecutive.
     """
     found = np.full((len(predicates), most), -1, np.int32)
-    _run(bitmaps, predicates, owners, found, isolating=False)
+    # One rare value is looked up, since the bitmaps would leave all the rows of its range to be checked.
+    single = (predicates.lengths == 1) & (predicates.lows[:, 0] == predicates.highs[:, 0])
+    if single.any():
+        values = predicates.columns[single, 0].astype(np.int64) * bitmaps.stride + predicates.lows[single, 0]
+        values, places = np.unique(values, return_inverse=True)
+        holders = np.full((len(values), most), -1, np.int32)
+        scratch = np.zeros(bitmaps.stride, np.int32), np.zeros(len(values), np.int32)
+        _look_up(bitmaps.codes, *np.divmod(values, bitmaps.stride), owners, *scratch, holders)
+        found[single] = holders[places]
+    _run(bitmaps, predicates, owners, found, isolating=False, done=single)
     return found
 
 
 def isolate(bitmaps: Bitmaps, predicates: Predicates, rows: Numbers) -> Predicates:
     """Lengthen each predicate until it matches no row but its own. One that runs out of conditions is dropped."""
     grown = replace(predicates, lengths=predicates.lengths.copy())
-    _run(bitmaps, grown, np.empty(0, np.int32), rows.reshape(-1, 1), isolating=True)
+    _run(bitmaps, grown, np.empty(0, np.int32), rows.reshape(-1, 1), isolating=True, done=np.zeros(len(rows), np.bool_))
     return grown[grown.lengths <= grown.columns.shape[1]]
 
 
-def _run(bitmaps: Bitmaps, predicates: Predicates, owners: Numbers, found: Numbers, *, isolating: bool) -> None:
+def _run(
+    bitmaps: Bitmaps,
+    predicates: Predicates,
+    owners: Numbers,
+    found: Numbers,
+    *,
+    isolating: bool,
+    done: NDArray[np.bool_],
+) -> None:
     def scan(part: slice) -> None:
         some = predicates[part]
         _scan(
             *(bitmaps.codes, bitmaps.words, bitmaps.cuts, bitmaps.stride, owners),
             *(some.columns, some.lows, some.highs, some.lengths),
             np.full((*some.columns.shape, 2), -1, np.int32),
-            np.zeros(len(some), np.int32),
+            done[part] * np.int32(found.shape[1]),
             np.empty(LANES, np.uint16),
             found[part],
             isolating,
@@ -103,6 +120,31 @@ def _mark(column: Numbers, next_cut: Numbers, words: Words, offset: int, cuts: i
         for cut in range(offset + 1, offset + cuts):
             for lane in range(LANES):
                 words[chunk, cut, lane] |= words[chunk, cut - 1, lane]
+
+
+@tight
+def _look_up(
+    codes: Numbers,
+    columns: NDArray[np.int64],
+    values: NDArray[np.int64],
+    owners: Numbers,
+    asked: Numbers,
+    counts: Numbers,
+    found: Numbers,
+) -> None:
+    """The first owners of each value of a column. `asked` gives one more than the place of each code that is wanted."""
+    start = 0
+    for stop in range(1, len(columns) + 1):
+        asked[values[stop - 1]] = stop
+        if stop == len(columns) or columns[stop] != columns[start]:
+            for row, code in enumerate(codes[columns[start]]):
+                p = asked[np.uint32(code)] - 1
+                if p >= start and (counts[p] == 0 or found[p, counts[p] - 1] != owners[row]):
+                    found[p, counts[p]] = owners[row]
+                    counts[p] += 1
+                    if counts[p] == found.shape[1]:
+                        asked[code] = 0
+            start = stop
 
 
 @tight
@@ -135,7 +177,7 @@ def _scan(
     width = columns.shape[1]
     for chunk in range(len(words)):
         base = chunk * len(cuts)
-        for p in range(len(lengths)):
+        for p in range(np.uint64(len(lengths))):
             if lengths[p] > width or counts[p] == found.shape[1]:
                 continue
             candidates, filled, applied = splat(0xFFFF), -1, 0
