@@ -1,5 +1,6 @@
 """The audit, from a study to its measurements. Start reading at `measure`."""
 
+import threading
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import islice
@@ -10,6 +11,7 @@ from auditbox import describe
 from auditbox.analyses import ANALYSES
 from auditbox.annex import write_annex
 from auditbox.data.model import Study
+from auditbox.data.threads import FEW_ROWS
 from auditbox.describe.usefulness import usefulness
 from auditbox.evidence.measurements import Count, Measure, Measurements, Planted
 from auditbox.evidence.plan import Plan
@@ -24,6 +26,7 @@ from auditbox.findings.copies.assess import unique_members
 from auditbox.findings.reencoding.relabelling import pair_labels
 from auditbox.kernels.jobs import Job, Progress, part_of, run_jobs
 from auditbox.kernels.runtime import in_threads, one_blas_thread
+from auditbox.kernels.turns import taking_turns
 from auditbox.stats.chance import within_budget
 
 _CHECKED, _SEARCHED = 0.45, 0.55
@@ -49,7 +52,7 @@ def measure(
     if not study.tables:
         return Measurements(regime="synthetic_only", intake=study.intake)
     analyses = [each for each in ANALYSES if only is None or each.finding in only]
-    with one_blas_thread():
+    with one_blas_thread(), taking_turns(threading.Lock() if _is_small(study) else None):
         progress("Setting up", 0.0)
         views = views_of(pair_labels(study, seed), plan, seed)
         checks = check_holdout(views, part_of(progress, 0, _CHECKED))
@@ -81,6 +84,11 @@ def measure(
         planted=_strongest(planted, int(everyone.is_member.sum())) if plant and analyses else None,
         **aside,
     )
+
+
+def _is_small(study: Study) -> bool:
+    sides = (side for table in study.tables for side in (table.train, table.holdout, table.release) if side)
+    return sum(side.rows for side in sides) < FEW_ROWS
 
 
 def parts() -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from auditbox.data.reconcile.footing import reconcile
 from auditbox.data.reconcile.status import first_status, is_attacked, is_tripwire
 from auditbox.data.roles import set_roles
 from auditbox.data.sketch import sketch
-from auditbox.data.threads import each
+from auditbox.data.threads import FEW_ROWS, each
 from auditbox.data.values.coding import code, code_people, in_content_order, in_real_terms
 from auditbox.data.values.fields import Field, align, person_field
 from auditbox.data.values.spelling import File
@@ -73,7 +73,8 @@ def read_files(
         return File(formats.read(given[part], origin))
 
     progress(0.0)
-    return dict(zip(given, each(read, given), strict=True))
+    rows = sum(formats.known_rows(source) or FEW_ROWS for source in given.values())
+    return dict(zip(given, each(read, given, rows), strict=True))
 
 
 def study_of(
@@ -94,8 +95,8 @@ def study_of(
     """
     fields = typed_fields(files, plan, check_plan=check_plan and "train" in files, table=name)
     progress(0.2)
-    contents = dict(zip(files, each(partial(contents_of, fields), files), strict=True))
-    fingerprints: dict[str, str] = dict(zip(files, each(digest_of, contents.values()), strict=True))
+    contents = dict(zip(files, each(partial(contents_of, fields), files, fields[0].rows), strict=True))
+    fingerprints: dict[str, str] = dict(zip(files, each(digest_of, contents.values(), fields[0].rows), strict=True))
     sketches = (sketch(contents["train"]),) if "train" in files else ()
     del contents
     if "train" not in files:
@@ -185,7 +186,7 @@ def _coded(
         if field and field.status == "untested" and not field.is_split:
             field.status = "searched"
     attacked = list(filter(is_attacked, fields))
-    field_of = dict(zip(each(code, attacked), attacked, strict=True))
+    field_of = dict(zip(each(code, attacked, fields[0].rows), attacked, strict=True))
     columns = in_content_order(list(field_of))
     attacked = [field_of[column] for column in columns]
     person = person_field(fields)

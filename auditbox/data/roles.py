@@ -4,12 +4,12 @@ A role follows from contents alone, so that no verdict depends on what a column 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from auditbox.data.cells import Cells, fold, skeleton, spread
-from auditbox.data.model import MISSING, Floats
+from auditbox.data.model import MISSING, Codes, Floats
 from auditbox.data.values.fields import Field
 from auditbox.evidence.plan import Role
 
@@ -153,7 +153,7 @@ def _groups_rows(field: Field, others: Sequence[Field]) -> bool:
         return True
     part = next(iter(field.cells))
     columns = (other.cells[part] for other in others if other is not field and part in other.cells)
-    return bool(dense or _are_long(cells)) and any(_is_fixed_by(cells, other) for other in columns)
+    return bool(dense or _are_long(cells)) and _fixes_any(cells, columns)
 
 
 def _are_long(cells: Cells) -> bool:
@@ -162,19 +162,25 @@ def _are_long(cells: Cells) -> bool:
     return bool(cells.numbers[0] >= 1e5)
 
 
-def _is_fixed_by(key: Cells, other: Cells) -> bool:
-    """Whether `other` never varies under one key, but often does from one key to the next, unlike a band of it."""
-    keys, values = key.codes[:_EXAMINED_ROWS], other.codes[:_EXAMINED_ROWS]
-    of_key = np.full(1 + key.distinct, -1)
-    of_key[keys] = values
-    held = of_key[1:][of_key[1:] >= 0]
-    repeats = np.count_nonzero(keys) - len(held)
-    varying = np.count_nonzero((of_key[keys] != values) & (keys != MISSING))
-    # A column that repeats the key under other labels shows nothing.
-    coarser = len(np.unique(held)) < 0.98 * len(held)
-    # People's traits jump about from key to key. A part of a number, such as the minutes of a time, moves by steps.
-    jumps = len(held) > 2 and np.mean(np.diff(held) != 0) > 0.25 and np.abs(np.diff(held)).mean() > held.std() / 2
-    return bool(repeats >= 2 * FEW and varying <= repeats / 100 and coarser and jumps)
+def _fixes_any(key: Cells, others: Iterable[Cells]) -> bool:
+    """Whether a column never varies under one key, but often does from one key to the next, unlike a band of it."""
+    keys = key.codes[:_EXAMINED_ROWS]
+    last = np.full(1 + key.distinct, -1)
+    last[keys] = np.arange(len(keys))
+    repeats = np.flatnonzero((last[keys] != np.arange(len(keys))) & (keys != MISSING))
+    models, lasts = last[keys[repeats]], last[1:][last[1:] >= 0]
+
+    def fixes(values: Codes) -> bool:
+        if np.count_nonzero(values[repeats] != values[models]) > len(repeats) / 100:
+            return False
+        held = values[lasts]
+        # A column that repeats the key under other labels shows nothing.
+        if len(held) <= 2 or len(np.unique(held)) >= 0.98 * len(held):
+            return False
+        # People's traits jump about from key to key. A part of a number, such as the minutes of a time, moves by steps.
+        return bool(np.mean(np.diff(held) != 0) > 0.25 and np.abs(np.diff(held)).mean() > held.std() / 2)
+
+    return len(repeats) >= 2 * FEW and any(fixes(other.codes) for other in others)
 
 
 def _has_key_form(cells: Cells) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from auditbox.data.model import Floats
+from auditbox.data.model import Flags, Floats
 from auditbox.describe.samples import first_targets, learning_order, narrowed
 from auditbox.evidence.base import Interval
 from auditbox.evidence.descriptive import Knowledge, KnowledgeStep, Rates
@@ -45,7 +45,7 @@ def _step(sample: Experiment, known: tuple[int, ...]) -> KnowledgeStep:
     view, columns = sample.view, tuple(sorted(known))
     secrets = [c for c in view.every_column if view.columns[c].sensitive] or view.every_column
     found, without = _searched(view, columns, len(columns) > 1 and not set(secrets).isdisjoint(columns))
-    guess = _worst(sample, list(_guesses(view, secrets, columns, found.rows[:, 0], without)))
+    guess = _worst(sample, list(filter(None, _guesses(view, secrets, columns, found.rows[:, 0], without))))
     first = tuple(c for place, c in enumerate(known) if place % 4 in (0, 3))
     second = tuple(c for c in known if c not in first)
     link = _worst(sample, [linkability.link(view, (first, second))] if second else [])
@@ -72,12 +72,12 @@ def _searched(view: View, known: tuple[int, ...], without_each: bool) -> tuple[N
 
 def _guesses(
     view: View, secrets: Sequence[int], known: tuple[int, ...], closest: Numbers, without: Numbers | None
-) -> Iterator[Trial]:
+) -> Iterator[Trial | None]:
     """Each secret from the known columns other than itself."""
     for secret in secrets:
         rows = closest if secret not in known else None if without is None else without[:, known.index(secret)]
         if rows is not None:
-            yield from inference.trials(view, "nearest_row", secret, view.release[secret, rows])[:1]
+            yield inference.on_everyone(view, "nearest_row", secret, view.release[secret].take(rows))
 
 
 def _membership(sample: Experiment, known: tuple[int, ...], distances: Numbers) -> Interval:
@@ -95,16 +95,18 @@ def _repeated(view: View, column: int) -> Floats:
     return np.where(released > 0, 1.0, -1.0) / people / people
 
 
-def _rough_low(sample: Experiment, trial: Trial) -> float:
-    member = sample.member_rows[sample.view.targets]
-    control = float((trial.baseline if member.all() else trial.success[~member]).mean())
-    error = math.sqrt(2 * control * (1 - control) / member.sum())
-    return (float(trial.success[member].mean()) - control - 3 * error) / max(1 - control, 1e-9)
+def _rough_low(trial: Trial, member: Flags, members: int) -> float:
+    won, others = np.count_nonzero(trial.success & member), len(member) - members
+    control = (np.count_nonzero(trial.success) - won) / others if others else np.count_nonzero(trial.baseline) / members
+    error = math.sqrt(2 * control * (1 - control) / members)
+    return float(won / members - control - 3 * error) / max(1 - float(control), 1e-9)
 
 
 def _worst(sample: Experiment, trials: list[Trial]) -> Measure | None:
     """By the lower end, since the estimate for a secret that anyone can guess is mostly noise."""
-    likeliest = sorted(trials, key=lambda trial: -_rough_low(sample, trial))[:_MEASURED_SECRETS]
+    member = sample.member_rows[sample.view.targets]
+    members = int(member.sum())
+    likeliest = sorted(trials, key=lambda trial: -_rough_low(trial, member, members))[:_MEASURED_SECRETS]
     measures = (measure_trial(sample, trial, len(trials)) for trial in likeliest)
     return max(filter(None, measures), key=lambda measure: measure.corrected_low, default=None)
 

@@ -24,7 +24,7 @@ has more rows than this, but at least this many rows."""
 
 _CANDIDATES = 4
 """For the two closest, since rounding to 16 bits can swap rows that are all but equally close."""
-_CHUNK_CELLS = 1 << 23
+_CHUNK_CELLS = 1 << 22
 _APART = 4.0
 """Where a missing number lies: a whole column's distance from every value."""
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from auditbox.data.model import Rows
 from auditbox.experiment.setup import Experiment
-from auditbox.experiment.space import by_information, with_fewer_targets
+from auditbox.experiment.space import by_information
 from auditbox.experiment.view import View
 
 
@@ -23,7 +23,7 @@ def narrowed(experiment: Experiment, places: Rows) -> Experiment:
     view = experiment.view
     if len(places) == len(view.targets):
         return experiment
-    return replace(experiment, view=with_fewer_targets(view, places))
+    return replace(experiment, view=view.derived(targets=view.targets[places]))
 
 
 def learning_order(view: View) -> tuple[int, ...]:

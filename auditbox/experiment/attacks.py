@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from auditbox.data.model import Flags, Floats, Rows
+from auditbox.data.model import Codes, Flags, Floats
 from auditbox.evidence.base import FindingName, Reason
 from auditbox.evidence.measurements import Group, Standing
 
@@ -25,7 +25,7 @@ class Trial:
     group: Group = "everyone"
     among: Flags | None = None
     """The targets in the group, when it is not everyone."""
-    witnesses: Rows | None = None
+    witnesses: Codes | None = None
     """The release row behind each success, from which the driver columns are found."""
     foreseen: Floats | None = None
     """How likely a success is, judging by the real rows alone. It narrows the interval."""

@@ -14,4 +14,4 @@ def strongest(view: View, shares: Sequence[float] | Floats) -> tuple[str, ...]:
     """The columns with the largest positive shares of an excess, down to a fifth of the first."""
     rounded = np.asarray(shares, np.float32)
     order = np.argsort(-rounded, kind="stable")[:MOST_DRIVERS]
-    return view.names(c for c in order if rounded[c] > max(0, rounded[order[0]] / 5))
+    return view.names(order[rounded[order] > max(0, rounded[order[0]] / 5)].tolist())

@@ -6,7 +6,7 @@ favours people like them, with no regard to who is a member, so the test is vali
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri, ndtri_exp
@@ -33,6 +33,7 @@ _SHARES = np.array([0.3, 0.08, 0.24, 0.08, 0.05])
 """How the false alarms are shared between the sum of the four scores and each alone (weighted Bonferroni).
 One-way tables get most, because simple generators fit nothing else closely. A quarter is kept back for the
 error of the normal curve."""
+_ROWS_AT_ONCE = 8192
 _FREEDOM = 4
 """Of the Student distribution that residuals are taken to follow: a few cells are misfitted far more than the rest."""
 
@@ -69,7 +70,9 @@ def _damped(residuals: Floats) -> Floats:
     Its scale is the residuals' own, so a table that the generator misfits counts for little.
     """
     squares = residuals**2
-    scale = max(0.25, (np.minimum(squares, 9 * np.median(squares) + 1).sum() + 2) / (len(squares) + 2))
+    ordered = np.sort(squares)
+    median = (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+    scale = max(0.25, (np.minimum(squares, 9 * median + 1).sum() + 2) / (len(squares) + 2))
     weights: Floats = residuals * (_FREEDOM + 1) / (_FREEDOM * scale + squares)
     return weights
 
@@ -150,22 +153,30 @@ def _two_way(view: View) -> Floats:
 def _moments(view: View) -> Floats:
     """Correlations of normal scores: all that a copula keeps of how columns go together."""
     columns = by_information(view)[:MOMENT_COLUMNS]
-    real, release = (_normal_scores(view, columns, codes) for codes in (view.real, view.release))
     rows, upper = len(view.owners), np.triu_indices(len(columns), 1)
     if not len(upper[0]):
         return np.zeros(rows)
-    own = real @ real.T / rows
-    gap = (release * view.repeats) @ release.T / view.released - own
+    normal = {c: np.nan_to_num(ndtri(np.clip(ranks(view, c), 0.001, 0.999))) for c in columns}
+    real, release = (_normal_scores(normal, codes) for codes in (view.real, view.release))
+    own = np.sum([some @ some.T for _, some in real()], axis=0) / rows
+    gap = np.sum([(some * view.repeats[part]) @ some.T for part, some in release()], axis=0) / view.released - own
     error = np.sqrt(1 / rows + 1 / view.released)
-    weights = np.zeros_like(own)
+    weights = np.zeros((len(columns), len(columns)))
     weights[upper] = _damped(gap[upper] / error) / (error * rows)
-    scores: Floats = ((weights @ real) * real).sum(axis=0) - (weights * own).sum()
+    scores: Floats = np.concatenate([((weights @ some) * some).sum(axis=0) for _, some in real()])
+    scores -= (weights * own).sum()
     return scores
 
 
-def _normal_scores(view: View, columns: Sequence[int], codes: Codes) -> Floats:
-    """Each column by its real ranks, with mean 0 and deviation 1 in these rows. Labels rank in their sorted order."""
-    places = np.array([np.nan_to_num(ndtri(np.clip(ranks(view, c), 0.001, 0.999)))[codes[c]] for c in columns])
-    places -= places.mean(axis=1, keepdims=True)
-    places /= np.maximum(places.std(axis=1, keepdims=True), 1e-9)
-    return places
+def _normal_scores(normal: dict[int, Floats], codes: Codes) -> Callable[[], Iterator[tuple[slice, Floats]]]:
+    """Each column by its real ranks, with mean 0 and deviation 1 in these rows. Labels rank in their sorted order.
+
+    They come a few rows at a time, which stay in the cache.
+    """
+    standard = {}
+    for c, places in normal.items():
+        shares = np.bincount(codes[c], minlength=len(places)) / codes.shape[1]
+        centred = places - shares @ places
+        standard[c] = centred / max(np.sqrt(shares @ centred**2), 1e-9)
+    parts = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, codes.shape[1], _ROWS_AT_ONCE)]
+    return lambda: ((part, np.array([own.take(codes[c, part]) for c, own in standard.items()])) for part in parts)

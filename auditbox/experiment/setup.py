@@ -147,7 +147,7 @@ def plant_leak(experiment: Experiment) -> Experiment:
     view = experiment.view
     release, repeats = _distinct_rows(view.real.compress(experiment.member_rows, axis=1), view.seed)
     targets = _draw_targets(view.owners, experiment.is_member, PLANTED_PEOPLE, view.seed)
-    planted = View(view.columns, view.real, view.owners, targets, release, repeats, view.seed, PLANTED_PREDICATES)
+    planted = view.derived(targets=targets, release=release, repeats=repeats, attempts=PLANTED_PREDICATES, linkage=None)
     return replace(experiment, view=planted, plan=Plan(), planted=True)
 
 

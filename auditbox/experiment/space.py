@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from auditbox.data.model import MISSING, Codes, Floats, Rows
-from auditbox.experiment.view import Step, View, lend, shared
+from auditbox.experiment.view import Step, View, of_the_real_rows, shared
 from auditbox.kernels.index import Index, build_index
 from auditbox.kernels.lanes import FAR, Points
 from auditbox.kernels.neighbours import Neighbours, nearest, nearest_also_without_each, reranked
@@ -36,6 +36,8 @@ class Space:
     full: int
     caps: Points
     weights: Points
+    places: tuple[Points, ...]
+    """For each column, the position of each code."""
     targets: Points
     """Shape (columns, targets), like `real` and `release`."""
     real: Points
@@ -54,7 +56,7 @@ class Space:
         return nearest(self.index(self.release, columns), self.targets[list(columns)], k)
 
     def search_each(self, sets: Sequence[tuple[int, ...]], k: int) -> list[Neighbours]:
-        if len(self.caps) < _WIDE:
+        if len(set().union(*sets)) < _WIDE:
             return in_threads(lambda columns: self.search(columns, k), sets)
         return nearest_by_each(self.release, self.targets, self.caps, self.weights, sets, k)
 
@@ -66,22 +68,25 @@ def full_scale(columns: int) -> int:
 
 def on_scale(shares: Floats, full: int) -> Points:
     """Positions for numbers given as shares of their range, which may overshoot it; NaN is missing."""
-    return np.where(np.isnan(shares), 5 * full, np.rint((np.clip(shares, -1, 2) + 1) * full)).astype(np.uint16)
+    places = np.minimum(np.maximum(shares, -1), 2)
+    places += 1
+    np.rint(np.multiply(places, full, out=places), out=places)
+    return np.asarray(np.fmin(places, 5 * full, out=places).astype(np.uint16))
 
 
-@shared
+@of_the_real_rows
 def frequencies(view: View, column: int) -> Floats:
     """The share of real rows that hold each code."""
     return np.bincount(view.real[column], minlength=view.columns[column].size) / len(view.owners)
 
 
-@shared
+@of_the_real_rows
 def surprisals(view: View, column: int) -> Floats:
     """-log of each code's real frequency: what matching it tells. A code that nobody holds counts as held once."""
     return -np.log(np.maximum(frequencies(view, column), 1 / len(view.owners)))
 
 
-@shared
+@of_the_real_rows
 def by_information(view: View) -> tuple[int, ...]:
     """The columns, from the greatest entropy to the least."""
     return tuple(sorted(view.every_column, key=lambda c: -round(float(frequencies(view, c) @ surprisals(view, c)), 9)))
@@ -91,7 +96,7 @@ def detailed(view: View) -> tuple[int, ...]:
     return by_information(view)[:DETAILED_COLUMNS]
 
 
-@shared
+@of_the_real_rows
 def ranks(view: View, column: int) -> Floats:
     """Each code's mid-rank, from 0 to 1, among the real values of a numeric column. NaN for missing."""
     shares = frequencies(view, column).copy()
@@ -120,7 +125,7 @@ def range_shares(view: View, column: int) -> Floats:
         return np.clip((halves - low) / (high - low or 1), -1, 2)
 
 
-@shared
+@of_the_real_rows
 def standard_scores(view: View, column: int) -> Floats:
     """Each code of a numeric column in real standard deviations from the real mean, up to 100. NaN for missing."""
     places, shares = range_shares(view, column), frequencies(view, column)[1:]
@@ -131,24 +136,48 @@ def standard_scores(view: View, column: int) -> Floats:
 
 @shared
 def space(view: View, scale: Scale) -> Space:
+    if inherited := _among_origins_targets(view):
+        origin, places = inherited
+        points = space(origin, scale)
+        release = points.release if view.release is origin.release else _placed(points.places, view.release)
+        return replace(points, targets=points.targets.take(places, axis=1), release=release)
     full = full_scale(len(view.columns))
     steps = min(full, 256) if scale == "spread" else full
     ordered = np.array([column.values is not None and scale != "exact" for column in view.columns])
-    real, release = np.empty(view.real.shape, np.uint16), np.empty(view.release.shape, np.uint16)
-    for c in view.every_column:
+
+    def places_of(c: int) -> Points:
         if not ordered[c]:
-            places = labels_of(view.real[c, view.targets], view.columns[c].size)
-        elif scale == "range":
-            places = on_scale(range_shares(view, c), full)
-        elif scale == "spread":
-            places = np.nan_to_num((standard_scores(view, c) + 100) * steps, nan=FAR).astype(np.uint16)
-        else:
-            places = on_scale((range_shares(view, c) + ranks(view, c)) / 2, full)
-        places.take(view.real[c], out=real[c], mode="clip")
-        places.take(view.release[c], out=release[c], mode="clip")
-    caps = np.where(ordered, steps, 1).astype(np.uint16)
+            return _labels(view, c)
+        if scale == "spread":
+            return np.nan_to_num((standard_scores(view, c) + 100) * steps, nan=FAR).astype(np.uint16)
+        shares = range_shares(view, c)
+        return on_scale(shares if scale == "range" else (shares + ranks(view, c)) / 2, full)
+
+    each = tuple(map(places_of, view.every_column))
+    real, caps = _placed(each, view.real), np.where(ordered, steps, 1).astype(np.uint16)
     weights = np.where(ordered, full // steps, full * 0.7 if scale == "spread" else full).astype(np.uint16)
-    return Space(full, caps, weights, real[:, view.targets], real, release)
+    return Space(full, caps, weights, each, real.take(view.targets, axis=1), real, _placed(each, view.release))
+
+
+def _placed(places: Sequence[Points], codes: Codes) -> Points:
+    points = np.empty(codes.shape, np.uint16)
+    for own, column, row in zip(places, codes, points, strict=True):
+        own.take(column, out=row, mode="clip")
+    return points
+
+
+@shared
+def _among_origins_targets(view: View) -> tuple[View, Rows] | None:
+    """The view that this one was derived from, if that has all its targets; and their places there."""
+    if view.origin is None:
+        return None
+    places = np.searchsorted(view.origin.targets, view.targets)
+    return (view.origin, places) if (view.origin.targets.take(places, mode="clip") == view.targets).all() else None
+
+
+@shared
+def _labels(view: View, column: int) -> Points:
+    return labels_of(view.real[column].take(view.targets), view.columns[column].size)
 
 
 def labels_of(asked: Codes, size: int) -> Points:
@@ -183,19 +212,6 @@ def nearest_others(view: View, queries: Points, k: int, enough: Codes | None = N
     return nearest(_real_index(view), queries, k, owners=(view.owners, view.owners[view.targets]), enough=enough)
 
 
-def with_fewer_targets(view: View, places: Rows) -> View:
-    """The view on some of its targets. It takes the shared searches from this one, and does not repeat them."""
-
-    def some(found: Neighbours) -> Neighbours:
-        return Neighbours(found.distances[places], found.rows[places])
-
-    fewer, points = replace(view, targets=view.targets[places]), space(view, "blend")
-    lend(fewer, space, "blend", result=replace(points, targets=points.targets[:, places]))
-    lend(fewer, _real_search, result=some(_real_search(view)))
-    lend(fewer, _release_search, result=tuple(map(some, _release_search(view))))
-    return fewer
-
-
 def shared_searches(view: View) -> list[Step]:
     """The searches that several attacks use."""
     return [partial(_release_search, view), partial(_real_search, view)]
@@ -203,12 +219,17 @@ def shared_searches(view: View) -> list[Step]:
 
 @shared
 def _release_search(view: View) -> tuple[Neighbours, Neighbours]:
+    if (inherited := _among_origins_targets(view)) and view.release is inherited[0].release:
+        whole, without_each = _release_search(inherited[0])
+        return whole.of(inherited[1]), without_each.of(inherited[1])
     points = space(view, "blend")
     return nearest_also_without_each(points.index(points.release, view.every_column), points.targets, CANDIDATES)
 
 
 @shared
 def _real_search(view: View) -> Neighbours:
+    if inherited := _among_origins_targets(view):
+        return _real_search(inherited[0]).of(inherited[1])
     return nearest_others(view, space(view, "blend").targets, CANDIDATES)
 
 
@@ -221,6 +242,8 @@ def _real_index(view: View) -> Index:
 @shared
 def _nearest_in(view: View, scale: Scale, released: bool) -> Neighbours:
     """A row that is near on one scale is near on all, so one search serves them. Both tables are treated alike."""
+    if not released and (inherited := _among_origins_targets(view)):
+        return _nearest_in(inherited[0], scale, released).of(inherited[1])
     found, points = _release_search(view)[0] if released else _real_search(view), space(view, scale)
     if scale != "blend":
         table = points.release if released else points.real

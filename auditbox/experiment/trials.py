@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditbox.data.model import Flags, Rows
+from auditbox.data.model import Floats, Rows
 from auditbox.evidence.measurements import Measure, Standing
 from auditbox.experiment.attacks import Trial
 from auditbox.experiment.drivers import strongest
@@ -14,6 +14,7 @@ from auditbox.experiment.result import Exposure, Result
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import surprisals
 from auditbox.experiment.subgroups import exposed_groups
+from auditbox.experiment.view import View, of_the_real_rows
 from auditbox.stats.intervals import Estimate, adjusted_rate, difference, rate, residual
 
 
@@ -58,20 +59,20 @@ def measure_trial(experiment: Experiment, trial: Trial, tried: int = 1) -> Measu
     """None when the group has no member, so that there is nobody to protect."""
     success = experiment.per_person(trial.success, trial.among)
     counted = ~np.isnan(success)
-    inside, outside = counted & experiment.member, counted & ~experiment.member
-    n, m = int(np.count_nonzero(inside)), int(np.count_nonzero(outside))
+    inside, outside = np.flatnonzero(counted & experiment.member), np.flatnonzero(counted & ~experiment.member)
+    n, m = len(inside), len(outside)
     if not n:
         return None
     foreseen = None
     if trial.foreseen is not None and m:
         foreseen = experiment.per_person(trial.foreseen, trial.among)
-        foreseen -= foreseen[counted].mean()
+        foreseen -= foreseen[counted].sum() / (n + m)
 
-    def rate_of(side: Flags) -> Estimate:
-        return adjusted_rate(success[side], None if foreseen is None else foreseen[side])
+    def rate_of(side: Rows) -> Estimate:
+        return adjusted_rate(success.take(side), None if foreseen is None else foreseen.take(side))
 
     members = rate_of(inside)
-    baseline = rate(float(experiment.per_person(trial.baseline, trial.among)[inside].mean()), n)
+    baseline = rate(float(experiment.per_person(trial.baseline, trial.among).take(inside).sum()) / n, n)
     control = rate_of(outside) if m else rate(members.value, 0) if experiment.has_holdout else baseline
     risk = residual(members, control)
     return Measure(
@@ -100,9 +101,16 @@ def _drivers(experiment: Experiment, trial: Trial) -> tuple[str, ...]:
     if trial.witnesses is None:
         return view.names(trial.columns)
     won = _won(trial)
-    rows, shares = view.targets[won], np.zeros(len(view.columns))
-    weights = experiment.contrast[view.owners[rows]]
-    for c in trial.columns + trial.other_columns:
-        own = view.real[c, rows]
-        shares[c] = (surprisals(view, c)[own] * (own == view.release[c, trial.witnesses[won]])) @ weights
+    rows, columns = view.targets[won], list(trial.columns + trial.other_columns)
+    own, (told, starts) = view.real.take(rows, axis=1), _every_surprisal(view)
+    repeated = own == view.release.take(trial.witnesses[won], axis=1)
+    shares = np.zeros(len(view.columns))
+    shares[columns] = ((told.take(own + starts) * repeated) @ experiment.contrast[view.owners[rows]])[columns]
     return strongest(view, shares) or view.names(trial.columns[:2] + trial.other_columns[:2])
+
+
+@of_the_real_rows
+def _every_surprisal(view: View) -> tuple[Floats, Rows]:
+    """Those of all the columns in one array, and where each column's begin."""
+    each = [surprisals(view, c) for c in view.every_column]
+    return np.concatenate(each), np.cumsum([0, *map(len, each[:-1])])[:, None]

@@ -1,17 +1,17 @@
 """What an attacker has: real people, with no sign of who is a member, and the release."""
 
 import functools
-import inspect
 import threading
 import zlib
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from auditbox.data.model import Codes, Column, Rows
 from auditbox.kernels.tally import Keys, Tally, row_keys, tally
+from auditbox.kernels.turns import aside
 
 F = TypeVar("F", bound=Callable[..., Any])
 Step = Callable[[], object]
@@ -39,6 +39,14 @@ class View:
     linkage: tuple[tuple[int, ...], tuple[int, ...]] | None = None
     """The plan's own split of the columns."""
     results: dict[Hashable, tuple[threading.Lock, list[Any]]] = field(default_factory=dict, init=False)
+    origin: "View | None" = field(default=None, init=False)
+    """The view of the same real rows that this one was derived from."""
+
+    def derived(self, **changes: Any) -> "View":
+        """With other targets or another release. What does not depend on them is not computed again."""
+        other = replace(self, **changes)
+        object.__setattr__(other, "origin", self.origin or self)
+        return other
 
     @property
     def people(self) -> int:
@@ -85,18 +93,27 @@ def shared(compute: F) -> F:
 
     @functools.wraps(compute)
     def once(view: Any, *arguments: Hashable) -> Any:
-        lock, result = view.results.setdefault((compute, arguments), (threading.Lock(), []))
-        with lock:
+        key = compute, arguments
+        lock, result = view.results.get(key) or view.results.setdefault(key, (threading.Lock(), []))
+        if result:
+            return result[0]
+        if not lock.acquire(blocking=False):
+            with aside():
+                lock.acquire()
+        try:
             if not result:
                 result.append(compute(view, *arguments))
+        finally:
+            lock.release()
         return result[0]
 
     return cast(F, once)
 
 
-def lend(view: View, compute: Callable[..., Any], *arguments: Hashable, result: object) -> None:
-    """Give a view the result of a `shared` function that is known already from another view."""
-    view.results[inspect.unwrap(compute), arguments] = threading.Lock(), [result]
+def of_the_real_rows(compute: F) -> F:
+    """`shared`, for what depends on neither the targets nor the release."""
+    once = shared(compute)
+    return cast(F, functools.wraps(compute)(lambda view, *arguments: once(view.origin or view, *arguments)))
 
 
 @shared

@@ -4,10 +4,14 @@ The rows are grouped once by what the sets share. Each further column then split
 stays in cache, with no hashing.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from auditbox.kernels.runtime import inlined, kernel
+from auditbox.kernels.lanes import Numbers
+from auditbox.kernels.runtime import inlined, long, tight
+from auditbox.kernels.tally import Keys, numbered
 
 Bins = NDArray[np.uint16]
 Sums = NDArray[np.float64]
@@ -25,84 +29,161 @@ CELLS, PEOPLE, MEMBERS, MEMBERS_X, PEOPLE_X, PEOPLE_XX, HIT, MEMBERS_HIT, GAP = 
 in standard errors, clipped and divided by the standard error again. A cell is hit if it has a release row. `GAP` is
 Pearson's chi-square between the members and the release, kept for the large cells."""
 
+_ABREAST = 4
+"""Columns that are counted in one pass, so that an addition need not wait for the one before it."""
 
-def split_cells(groups: NDArray[np.uint64], kinds: Wide, bins: Bins, sizes: Wide, columns: NDArray[np.intp]) -> Sums:
+
+class _Groups(NamedTuple):
+    """The rows of the groups that a column could split: those with a real person and another row."""
+
+    rows: NDArray[np.uint32]
+    kinds: Wide
+    ends: Wide
+    alone: int
+    """The sum of the kinds of the people who have a group to themselves."""
+
+
+def split_cells(groups: Keys, kinds: Wide, bins: Bins, sizes: Wide, columns: NDArray[np.intp]) -> Sums:
     """The sums for each of `columns`, of shape (columns, classes, sums), when it splits the rows' `groups` further."""
-    order = np.argsort(groups)
-    ends = np.r_[np.flatnonzero(np.diff(groups[order])) + 1, len(order)]
-    members, released = (np.count_nonzero(kinds == kind) for kind in (MEMBER, RELEASED))
-    sums = np.zeros((len(columns), CLASSES + 1, GAP + 1))
+    arranged, everyone = _arranged(groups, kinds), int(kinds.sum())
+    members, released = everyone >> _BITS & MOST_ROWS, everyone >> 2 * _BITS
     ratios = released / (len(kinds) - released), released / members
-    _split(order.astype(np.int32), ends, kinds[order], bins, sizes, columns, *ratios, sums)
+    means = np.arange(CLASSES + 1) * ratios[0]
+    caps = (means + 3 * np.sqrt(means * (1 + ratios[0])) + 1).astype(np.int64)
+    sums = np.zeros((len(columns), CLASSES + 1, GAP + 1))
+    _split(
+        *(arranged, bins, sizes, np.append(columns, columns[-1:].repeat(_ABREAST)).astype(np.uint64), *ratios, caps),
+        np.zeros((_ABREAST, sizes[columns].max(initial=0)), np.int64),
+        np.empty((_ABREAST, len(arranged.rows) + 1), np.int64),
+        np.zeros(_ABREAST, np.int64),
+        np.zeros((CLASSES + 2, CLASSES + 2, caps[-1] + 1), np.int32),
+        sums,
+    )
     return sums
 
 
-@kernel
+def _arranged(groups: Keys, kinds: Wide) -> _Groups:
+    _, distinct, numbers = numbered(groups)
+    totals = np.zeros(len(distinct), np.int64)
+    np.add.at(totals, numbers, kinds)
+    people = (totals & MOST_ROWS) + (totals >> _BITS & MOST_ROWS)
+    sizes = people + (totals >> 2 * _BITS)
+    kept = np.flatnonzero((people > 0) & (sizes > 1))
+    # In order of size, so that the processor foresees where each of the small ones ends.
+    kept = kept[np.argsort(np.minimum(sizes[kept], 255).astype(np.uint8), kind="stable")]
+    ends = np.cumsum(sizes[kept])
+    count = int(ends[-1]) if len(ends) else 0
+    places = np.full(len(totals), count)
+    places[kept] = ends - sizes[kept]
+    rows = np.empty(count + 1, np.uint32)
+    _place(numbers, places, rows)
+    return _Groups(rows[:count], kinds.take(rows[:count]), ends, int(totals @ ((people == 1) & (sizes == 1))))
+
+
+@tight
+def _place(groups: Numbers, places: Wide, rows: NDArray[np.uint32]) -> None:
+    """Rows that are not wanted all go to the last place."""
+    for row in range(len(groups)):
+        at = places[np.uint32(groups[row])]
+        rows[np.uint64(at)], places[np.uint32(groups[row])] = row, min(at + 1, len(rows) - 1)
+
+
+@long
+@tight
 def _split(
-    order: NDArray[np.int32],
+    groups: _Groups,
+    bins: Bins,
+    sizes: Wide,
+    columns: NDArray[np.uint64],
+    per_person: float,
+    per_member: float,
+    caps: Wide,
+    counts: Wide,
+    cells: Wide,
+    found: Wide,
+    small: Numbers,
+    sums: Sums,
+) -> None:
+    for place in range(len(sums)):
+        j = place % _ABREAST
+        if j == 0:
+            _count(groups.rows, groups.ends, groups.kinds, bins, sizes, columns[place:], counts, cells, found)
+        small[1, 0, 0], small[1, 1, 0] = groups.alone & MOST_ROWS, groups.alone >> _BITS
+        _summarise(cells[j, : found[j]], per_person, per_member, caps, small, sums[place])
+        found[j] = 0
+
+
+@tight
+def _count(
+    order: NDArray[np.uint32],
     ends: Wide,
     kinds: Wide,
     bins: Bins,
     sizes: Wide,
-    columns: NDArray[np.intp],
-    per_person: float,
-    per_member: float,
-    sums: Sums,
+    columns: NDArray[np.uint64],
+    counts: Wide,
+    cells: Wide,
+    found: Wide,
 ) -> None:
-    counts, own = np.zeros(1 << 16, np.int64), np.empty(len(order), np.uint16)
-    cells = np.empty(len(order) + 1, np.int64)
-    for place in range(len(columns)):
-        found = _count(order, ends, kinds, bins[columns[place]], sizes[columns[place]], counts, own, cells)
-        _summarise(cells[:found], per_person, per_member, sums[place])
-
-
-@kernel
-def _count(
-    order: NDArray[np.int32], ends: Wide, kinds: Wide, column: Bins, size: int, counts: Wide, own: Bins, cells: Wide
-) -> int:
     """Fill `cells` with those that hold a real person. Unsigned indices spare numba's check for negative ones."""
-    start = found = 0
+    start, (one, two, three, four) = 0, (bins[columns[0]], bins[columns[1]], bins[columns[2]], bins[columns[3]])
     for end in ends:
-        for row in range(np.uint64(start), np.uint64(end)):
-            own[row] = column[np.uint32(order[row])]
-            counts[own[row]] += kinds[row]
-        # Whichever is shorter: every bin, or the group's rows again.
-        for at in range(min(size, end - start)):
-            code = np.uint16(at) if size < end - start else own[np.uint64(start + at)]
-            cell = counts[code]
-            cells[np.uint64(found)], counts[code] = cell, 0
-            found += cell & (RELEASED - 1) != 0
+        for at in range(np.uint64(start), np.uint64(end)):
+            row, kind = order[at], kinds[at]
+            counts[0, one[row]] += kind
+            counts[1, two[row]] += kind
+            counts[2, three[row]] += kind
+            counts[3, four[row]] += kind
+        for j in range(_ABREAST):
+            column, size, own, out, filled = bins[columns[j]], sizes[columns[j]], counts[j], cells[j], found[j]
+            # Whichever is shorter: every bin, or the group's rows again.
+            for at in range(min(size, end - start)):
+                code = np.uint16(at) if size < end - start else column[order[np.uint64(start + at)]]
+                cell = own[code]
+                out[np.uint64(filled)], own[code] = cell, 0
+                filled += cell & (RELEASED - 1) != 0
+            found[j] = filled
         start = end
-    return found
 
 
-@kernel
-def _summarise(cells: Wide, per_person: float, per_member: float, sums: Sums) -> None:
-    means = np.arange(CLASSES + 1) * per_person
-    caps = (means + 3 * np.sqrt(means * (1 + per_person)) + 1).astype(np.int64)
-    small = np.zeros((CLASSES + 1, CLASSES + 1, caps[-1] + 1), np.int32)
+@tight
+def _summarise(cells: Wide, per_person: float, per_member: float, caps: Wide, small: Numbers, sums: Sums) -> None:
+    """`small` counts the cells by their people, members and release rows. It is left clear where it is read."""
+    large, most = 0, small.shape[2] - 1
     for cell in cells:
         members, released = cell >> _BITS & MOST_ROWS, cell >> 2 * _BITS
+        people = min(members + (cell & MOST_ROWS), CLASSES + 1)
+        small[np.uint64(people), np.uint64(min(members, people)), np.uint64(min(released, most))] += 1
+        cells[np.uint64(large)] = cell
+        large += people > CLASSES
+    for cell in cells[:large]:
+        members, released = cell >> _BITS & MOST_ROWS, cell >> 2 * _BITS
         people = members + (cell & MOST_ROWS)
-        if people <= CLASSES:
-            small[np.uint64(people), np.uint64(members), np.uint64(min(released, caps[np.uint64(people)]))] += 1
-        else:
-            error = np.sqrt(people * per_person * (1 + per_person))
-            _add(sums, 0, 1, people, members, min(3.0, max(-3.0, (released - people * per_person) / error)) / error)
-            sums[0, GAP] += (released - members * per_member) ** 2 / (per_member * max(1, released + members))
+        error = np.sqrt(people * per_person * (1 + per_person))
+        x = min(3.0, max(-3.0, (released - people * per_person) / error)) / error
+        _add(sums, 0, people, members, 1, x, x * x, x > 0)
+        sums[0, GAP] += (released - members * per_member) ** 2 / (per_member * max(1, released + members))
     for size in range(1, CLASSES + 1):
+        cap = caps[size]
         for inside in range(size + 1):
-            for rows in range(caps[size] + 1):
-                _add(sums, size, small[size, inside, rows], size, inside, float(rows))
+            own, count, total, squares = small[size, inside], 0, 0, 0
+            for rows in range(len(own)):
+                count += own[rows]
+                total += own[rows] * min(rows, cap)
+                squares += own[rows] * min(rows, cap) * min(rows, cap)
+            _add(sums, size, size, inside, count, float(total), float(squares), count - own[0])
+            for rows in range(len(own)):
+                own[rows] = 0
 
 
 @inlined
-def _add(sums: Sums, kind: int, cells: int, people: int, members: int, x: float) -> None:
+def _add(sums: Sums, kind: int, people: int, members: int, cells: int, x: float, squares: float, hit: int) -> None:
+    """Some `cells` that hold as many people and members, with the sums of their x and of its square."""
     sums[kind, CELLS] += cells
     sums[kind, PEOPLE] += cells * people
     sums[kind, MEMBERS] += cells * members
-    sums[kind, MEMBERS_X] += cells * members * x
-    sums[kind, PEOPLE_X] += cells * people * x
-    sums[kind, PEOPLE_XX] += cells * people * x * x
-    sums[kind, HIT] += cells * (x > 0)
-    sums[kind, MEMBERS_HIT] += cells * members * (x > 0)
+    sums[kind, MEMBERS_X] += members * x
+    sums[kind, PEOPLE_X] += people * x
+    sums[kind, PEOPLE_XX] += people * squares
+    sums[kind, HIT] += hit
+    sums[kind, MEMBERS_HIT] += members * hit

@@ -3,15 +3,18 @@
 The rows that are asked about go down the tree as it grows. No tree is stored, and no branch grown that none takes.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.kernels.lanes import Numbers
-from auditbox.kernels.runtime import inlined, kernel
+from auditbox.kernels.runtime import inlined, kernel, long
 
 Axes = NDArray[np.float32]
 Floats = NDArray[np.float64]
-
+Places = NDArray[np.uint32]
+"""Unsigned indices spare numba's check for negative ones."""
 
 _JUDGED_ROWS = 96
 """A cut is drawn and judged on this many of a node's rows."""
@@ -38,32 +41,34 @@ def guesses_of(
 
 
 @inlined
-def _partition(axis: Axes, cut: float, rows: Numbers, start: int, stop: int) -> int:
-    middle = start
-    for at in range(start, stop):
+def _partition(axis: Axes, cut: float, rows: Places, start: int, stop: int) -> Any:
+    middle = np.uint64(start)
+    for at in range(np.uint64(start), np.uint64(stop)):
         row = rows[at]
         rows[at], rows[middle] = rows[middle], row
-        middle += axis[row] <= cut
-    return middle
+        middle += np.uint64(axis[row] <= cut)
+    return np.int64(middle)
 
 
 @inlined
 def _gain(
-    axis: Axes, cut: float, rows: Numbers, outputs: Numbers, values: Floats, weights: Floats, sums: Floats
+    axis: Axes, cut: float, rows: Places, outputs: Numbers, values: Floats, weights: Floats, sums: Floats
 ) -> float:
-    sums[:] = 0
+    for output in range(sums.shape[1]):
+        sums[0, output] = sums[1, output] = 0.0
+    lower = upper = 0.0
     for row in rows:
-        side = np.int64(axis[row] > cut)
-        sums[side, outputs[row]] += weights[row] * values[row]
-        sums[side, -1] += weights[row]
+        side, weight = axis[row] > cut, weights[row]
+        sums[np.uint64(side), np.uint32(outputs[row])] += weight * values[row]
+        lower, upper = lower + weight * (not side), upper + weight * side
     below = above = 0.0
-    for output in range(sums.shape[1] - 1):
+    for output in range(sums.shape[1]):
         below, above = below + sums[0, output] ** 2, above + sums[1, output] ** 2
-    return float(below / sums[0, -1] + above / sums[1, -1])
+    return float(below / lower + above / upper)
 
 
 @inlined
-def _span(axis: Axes, rows: Numbers) -> tuple[float, float]:
+def _span(axis: Axes, rows: Places) -> tuple[float, float]:
     low = high = axis[rows[0]]
     for row in rows:
         low, high = min(low, axis[row]), max(high, axis[row])
@@ -71,7 +76,7 @@ def _span(axis: Axes, rows: Numbers) -> tuple[float, float]:
 
 
 @inlined
-def _commonest(rows: Numbers, labels: Numbers, weights: Floats, votes: Floats) -> int:
+def _commonest(rows: Places, labels: Numbers, weights: Floats, votes: Floats) -> int:
     best = labels[rows[0]]
     for row in rows:
         votes[labels[row]] += weights[row]
@@ -81,6 +86,7 @@ def _commonest(rows: Numbers, labels: Numbers, weights: Floats, votes: Floats) -
     return int(best)
 
 
+@long
 @kernel
 def _grow(
     trained: Axes,
@@ -94,8 +100,8 @@ def _grow(
     found: Numbers,
 ) -> None:
     np.random.seed(seed)  # noqa: NPY002 (numba keeps a generator for each thread)
-    own, others = np.arange(trained.shape[1]).astype(np.int32), np.arange(asked.shape[1]).astype(np.int32)
-    columns, sums, votes = np.arange(len(trained)), np.zeros((2, outputs.max() + 2)), np.zeros(labels.max() + 1)
+    own, others = np.arange(trained.shape[1]).astype(np.uint32), np.arange(asked.shape[1]).astype(np.uint32)
+    columns, sums, votes = np.arange(len(trained)), np.zeros((2, outputs.max() + 1)), np.zeros(labels.max() + 1)
     nodes = [(0, len(own), 0, len(others))]
     while nodes:
         start, stop, first, last = nodes.pop()
@@ -118,7 +124,7 @@ def _grow(
 
 
 @inlined
-def _are_mixed(rows: Numbers, labels: Numbers) -> bool:
+def _are_mixed(rows: Places, labels: Numbers) -> bool:
     at = 1
     while at < len(rows) and labels[rows[at]] == labels[rows[0]]:
         at += 1
@@ -128,7 +134,7 @@ def _are_mixed(rows: Numbers, labels: Numbers) -> bool:
 @inlined
 def _best_cut(
     trained: Axes,
-    rows: Numbers,
+    rows: Places,
     columns: NDArray[np.intp],
     outputs: Numbers,
     values: Floats,

@@ -41,9 +41,13 @@ class Neighbours(NamedTuple):
     distances: Numbers
     rows: Numbers
 
+    def of(self, queries: NDArray[np.intp]) -> "Neighbours":
+        return Neighbours(self.distances[queries], self.rows[queries])
+
 
 def neighbours_of(best: Candidates) -> Neighbours:
-    return Neighbours((best >> 32).astype(np.int32), best.astype(np.int32))
+    distances = np.right_shift(best, 32, out=np.empty(best.shape, np.int32), casting="unsafe")
+    return Neighbours(distances, best.astype(np.int32))
 
 
 @inlined

@@ -7,6 +7,7 @@ from auditbox.kernels.lanes import LANES, Numbers, Points
 from auditbox.kernels.leaves import NONE, Candidates, Neighbours, neighbours_of
 from auditbox.kernels.partition import by_row, grouped
 from auditbox.kernels.runtime import in_slices, tight
+from auditbox.kernels.tally import numbered, row_keys
 from auditbox.kernels.walk import Queries, walk
 
 __all__ = ["Neighbours", "nearest", "nearest_also_without_each", "reranked"]
@@ -65,6 +66,14 @@ def _find(
     *,
     without_each: bool,
 ) -> Candidates:
+    if weights is None and owners is None and enough is None:
+        # In a few coarse columns most queries are repeats.
+        _, distinct, numbers = numbered(row_keys(queries, range(len(queries))))
+        if len(distinct) < 0.9 * len(numbers):
+            some = np.empty(len(distinct), np.intp)
+            some[numbers] = np.arange(len(numbers))
+            found = _find(index, queries.take(some[1:], axis=1), k, None, None, None, without_each=without_each)
+            return found.take(numbers - 1, axis=0)
     values, count = by_row(queries, index.order), queries.shape[1]
     scales = index.weights[None] if weights is None else by_row(weights, index.order)
     row_owners, query_owners = owners or (np.empty(0, np.int32), np.full(count, -1, np.int32))

@@ -1,5 +1,7 @@
 """Putting similar rows together, in leaves of up to 64."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -78,7 +80,7 @@ def _best_cut(table: Points, rows: Numbers, caps: Points, weights: Points, sampl
             low_total += sample[i] * (sample[i] <= mean)
         # The distance between the two sides' means, times both their sizes.
         apart = low_count * total - _SAMPLE * low_total
-        gain = min(apart, low_count * (_SAMPLE - low_count) * np.int64(caps[c])) * np.int64(weights[c])
+        gain = min(apart, low_count * (_SAMPLE - low_count) * caps[c]) * weights[c]
         if gain > best and caps[c] <= 1:
             gain = gain * (1 + _repeated(sample)) // (1 + _SAMPLE)
         if gain > best:
@@ -89,13 +91,13 @@ def _best_cut(table: Points, rows: Numbers, caps: Points, weights: Points, sampl
 @tight
 def _repeated(labels: Numbers) -> int:
     """How many have an equal among the others. A leaf lacks a label that few rows share, however it was cut."""
-    repeated = 0
+    repeated: Any = 0
     for i in range(_SAMPLE):
         equals = np.int32(0)
         for j in range(_SAMPLE):
             equals = np.int32(equals + (labels[i] == labels[j]))
         repeated += equals > 1
-    return repeated
+    return int(repeated)
 
 
 @tight

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.kernels.lanes import LANES, Numbers, aligned, at_most, both, load, lowest_bit, minus, splat, store
-from auditbox.kernels.runtime import in_slices, tight
+from auditbox.kernels.runtime import in_slices, long, tight
 
 Words = NDArray[np.uint16]
 
@@ -156,6 +156,7 @@ def _last_at_most(cuts: NDArray[np.int64], key: int) -> int:
     return at
 
 
+@long
 @tight
 def _scan(
     codes: Numbers,

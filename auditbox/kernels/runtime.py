@@ -3,8 +3,9 @@
 A kernel releases the GIL and fills its own slice of the output, so results cannot depend on the number of threads.
 """
 
+import threading
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from contextvars import ContextVar, copy_context
 from functools import cache
@@ -15,12 +16,15 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from threadpoolctl import ThreadpoolController
 
+from auditbox.kernels.turns import aside, current_lock, taking_turns
+
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 R = TypeVar("R")
 
 TICK: ContextVar[Callable[[], None]] = ContextVar("TICK", default=lambda: None)
 """Called whenever a piece of the work under way is done."""
+_SHARING = ContextVar("sharing", default=False)
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -48,6 +52,16 @@ def tight(function: F) -> F:
     return _compiled(function, _nrt=False)
 
 
+def long(compiled: F) -> F:
+    """A kernel that Python calls, and that is worth another thread's turn meanwhile."""
+
+    def run(*arguments: Any) -> Any:
+        with aside():
+            return compiled(*arguments)
+
+    return cast(F, run)
+
+
 def inlined(function: F) -> F:
     """A step of a kernel, compiled into its caller so that its lanes stay in registers."""
     return cast(F, numba.njit(nogil=True, forceinline=True, no_cpython_wrapper=True, _nrt=False)(function))
@@ -64,22 +78,38 @@ def one_blas_thread() -> AbstractContextManager[object]:
 
 
 def in_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """`work` for each item, in order, on as many threads as NUMBA_NUM_THREADS allows."""
-    every = list(items)
-    if len(every) == 1:
-        return [copy_context().run(work, every[0])]
-    pool, tick = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS), TICK.get()
+    """`work` for each item, in order, on as many threads as NUMBA_NUM_THREADS allows. The first item's error wins."""
+    every, tick, lock = list(enumerate(items)), TICK.get(), current_lock()
+    waiting, results, errors = iter(every), dict[int, R](), dict[int, BaseException]()
+    # This thread works too. On small tables, work within work is over before another could start.
+    helpers = 0 if lock and _SHARING.get() else min(len(every), numba.config.NUMBA_NUM_THREADS) - 1
+    sharing = helpers > 0 or _SHARING.get()
 
-    def ticking(item: T) -> R:
-        TICK.set(tick)
-        result = work(item)
-        tick()
-        return result
+    def drain() -> None:
+        _SHARING.set(sharing)
+        for place, item in waiting:
+            try:
+                TICK.set(tick)
+                results[place] = work(item)
+                tick()
+            except BaseException as error:
+                errors[place] = error
+                deque(waiting, maxlen=0)  # nobody starts another
 
-    try:
-        return list(pool.map(ticking, every))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    def help_out() -> None:
+        with taking_turns(lock):
+            drain()
+
+    threads = [threading.Thread(target=help_out) for _ in range(helpers)]
+    for thread in threads:
+        thread.start()
+    copy_context().run(drain)
+    for thread in threads:
+        with aside():
+            thread.join()
+    if errors:
+        raise errors[min(errors)]
+    return [results[place] for place, _ in every]
 
 
 def in_slices(work: Callable[[slice], object], count: int, size: int = 2048) -> None:

@@ -18,7 +18,7 @@ from auditbox.kernels.leaves import (
     neighbours_of,
     unequal,
 )
-from auditbox.kernels.runtime import in_slices, tight
+from auditbox.kernels.runtime import in_slices, long, tight
 
 _BATCH = 32
 
@@ -27,7 +27,11 @@ def nearest_by_each(
     points: Points, queries: Points, caps: Points, weights: Points, sets: Sequence[Sequence[int]], k: int
 ) -> list[Neighbours]:
     """What `nearest` finds in an index of each set's columns."""
-    inside = np.array([np.isin(np.arange(len(points)), columns) for columns in sets])
+    inside = np.zeros((len(sets), len(points)), np.bool_)
+    for own, columns in zip(inside, sets, strict=True):
+        own[list(columns)] = True
+    if not (used := inside.any(axis=0)).all():
+        inside, points, queries, caps, weights = inside[:, used], points[used], queries[used], caps[used], weights[used]
     patterns, group = np.unique(inside, axis=1, return_inverse=True)
     # Each group's categories, and then its numbers.
     runs = 2 * group.ravel() + (caps > 1)
@@ -63,6 +67,7 @@ def nearest_by_each(
     return [neighbours_of(best[:, place]) for place in range(len(sets))]
 
 
+@long
 @tight
 def _sweep(
     leaves: Points,

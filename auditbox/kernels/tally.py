@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.kernels.lanes import Numbers
-from auditbox.kernels.runtime import tight
+from auditbox.kernels.runtime import inlined, tight
 
 Keys = NDArray[np.uint64]
+
+_BATCH = 1024
 
 
 class Tally(NamedTuple):
@@ -32,12 +34,27 @@ def row_keys(codes: NDArray[np.integer], columns: Iterable[int]) -> Keys:
     return keys
 
 
+class Numbered(NamedTuple):
+    """An open-addressed table of distinct keys, each with a number from 1 in the order of first sight."""
+
+    slots: Numbers
+    keys: Keys
+    numbers: Numbers
+    """Of each key that was given."""
+
+
+def numbered(keys: Keys) -> Numbered:
+    slots, numbers = np.zeros(1 << (3 * len(keys)).bit_length(), np.int32), np.empty(len(keys), np.int32)
+    distinct = np.empty(len(keys) + 1, np.uint64)
+    return Numbered(slots, distinct[: _number(keys, slots, distinct, numbers) + 1], numbers)
+
+
 def tally(asked: Keys, real: Keys, owners: Numbers, release: Keys, repeats: Numbers) -> Tally:
     """Count each key of `asked`. An owner's rows must be consecutive; a release row counts `repeats` times."""
-    size = 1 << (3 * len(asked)).bit_length()
+    slots, keys, numbers = numbered(asked)
     result = Tally(np.empty(len(asked), np.int32), np.empty(len(asked), np.int32))
-    entries = np.empty(len(asked) + 1, np.uint64), np.zeros((len(asked) + 1, 3), np.int32)
-    _tally(asked, real, owners, release, repeats, np.zeros(size, np.int32), *entries, *result)
+    room = np.zeros(1 << (len(keys) // 4).bit_length(), np.uint64), np.empty(_BATCH + 1, np.uint32)
+    _tally(slots, keys, numbers, real, owners, release, repeats, *room, np.zeros((len(keys), 3), np.int32), *result)
     return result
 
 
@@ -51,37 +68,65 @@ def _add_keys(codes: NDArray[np.integer], column: int, keys: Keys) -> None:
         keys[row] += key ^ key >> np.uint64(31)
 
 
+@inlined
+def _slot(slots: Numbers, keys: Keys, key: np.uint64) -> np.uint64:
+    """Where the key is, or would go."""
+    mask = np.uint64(len(slots) - 1)
+    slot = key & mask
+    while slots[slot] and keys[np.uint32(slots[slot])] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@tight
+def _number(given: Keys, slots: Numbers, keys: Keys, numbers: Numbers) -> int:
+    count = 0
+    for row in range(len(given)):
+        slot = _slot(slots, keys, given[row])
+        if slots[slot] == 0:
+            count += 1
+            slots[slot], keys[count] = count, given[row]
+        numbers[row] = slots[slot]
+    return count
+
+
+@inlined
+def _bit(sieve: Keys, key: np.uint64) -> tuple[np.uint64, np.uint64]:
+    return key >> np.uint64(32) & np.uint64(len(sieve) - 1), np.uint64(1) << (key >> np.uint64(58))
+
+
 @tight
 def _tally(
-    asked: Keys,
+    slots: Numbers,
+    keys: Keys,
+    numbers: Numbers,
     real: Keys,
     owners: Numbers,
     release: Keys,
     repeats: Numbers,
-    slots: Numbers,
-    keys: Keys,
+    sieve: Keys,
+    passed: NDArray[np.uint32],
     counts: Numbers,
     people: Numbers,
     released: Numbers,
 ) -> None:
-    """An open-addressed table of the asked keys alone. Entry 0 takes the counts of every other key."""
-    mask, entries = len(slots) - 1, 0
-    for stage, source in enumerate((asked, real, release)):
-        for row in range(len(source)):
-            slot = np.int64(source[row]) & mask
-            while slots[slot] and keys[slots[slot]] != source[row]:
-                slot = (slot + 1) & mask
-            entry = slots[slot]
-            if stage == 0:
-                if entry == 0:
-                    entries += 1
-                    slots[slot] = entry = entries
-                    keys[entry] = source[row]
-                people[row] = entry
-            elif stage == 1:
-                counts[entry, 0] += counts[entry, 2] != owners[row] + 1
-                counts[entry, 2] = owners[row] + 1
-            else:
-                counts[entry, 1] += repeats[row]
-    for row in range(len(asked)):
-        people[row], released[row] = counts[people[row], 0], counts[people[row], 1]
+    """A sieve of one bit for each key drops most other keys without a branch. Entry 0 takes the rest of them."""
+    for key in keys[1:]:
+        word, bit = _bit(sieve, key)
+        sieve[word] |= bit
+    for stage, source in enumerate((real, release)):
+        for start in range(0, len(source), _BATCH):
+            kept = np.uint64(0)
+            for row in range(np.uint64(start), np.uint64(min(start + _BATCH, len(source)))):
+                word, bit = _bit(sieve, source[row])
+                passed[kept] = row
+                kept += np.uint64(sieve[word] & bit != 0)
+            for row in passed[:kept]:
+                entry = np.uint32(slots[_slot(slots, keys, source[row])])
+                if stage == 0:
+                    counts[entry, 0] += counts[entry, 2] != owners[row] + 1
+                    counts[entry, 2] = owners[row] + 1
+                else:
+                    counts[entry, 1] += repeats[row]
+    for row in range(len(numbers)):
+        people[row], released[row] = counts[np.uint32(numbers[row]), 0], counts[np.uint32(numbers[row]), 1]

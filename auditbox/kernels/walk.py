@@ -26,7 +26,7 @@ from auditbox.kernels.lanes import (
     store,
 )
 from auditbox.kernels.leaves import Candidates, apart, gap, keep_nearest, unequal
-from auditbox.kernels.runtime import inlined, tight
+from auditbox.kernels.runtime import inlined, long, tight
 
 _FIRST_LEAVES = 24
 _MANY_NUMBERS = 16
@@ -118,6 +118,7 @@ def _keep_each(
                 best[c] = min(best[c], np.int64(spare[lane]) << 32 | rows[lane])
 
 
+@long
 @tight
 def _walk(
     index: Index, row_owners: Numbers, queries: Queries, turn: Numbers, k: int, room: _Room, found: Candidates
@@ -135,7 +136,7 @@ def _walk(
         for slot in range(min(len(turn), len(queries.weights)) if c >= categories else 0):
             plain &= weights_of(np.uint32(turn[slot]))[c] == 1
 
-    def is_worth_reading(q: Any, bound: int, leaf: int) -> Any:
+    def is_worth_reading(q: Any, bound: Any, leaf: int) -> Any:
         return each | ((bound << 32 | index.first[np.uint64(leaf)]) < found[q, np.uint64(k - 1)])
 
     def read(q: Any, limit: int, leaf: int) -> Any:

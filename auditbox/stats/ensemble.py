@@ -46,7 +46,7 @@ def cross_fit(features: Matrix, member: Flags) -> Ensemble:
     scores, called = np.zeros(len(member)), np.zeros(len(member), np.bool_)
     for k in range(FOLDS):
         chosen, gap, held = np.searchsorted(used, screened[k]), gaps[k, screened[k]], fold == k
-        among, people = correlations[np.ix_(chosen, chosen)], 1 / float(weights[k] @ weights[k])
+        among, people = correlations[chosen].take(chosen, axis=1), 1 / float(weights[k] @ weights[k])
         slopes = np.zeros(len(x))
         slopes[chosen] = _discriminant(among, gap, people)
         few = chosen[_stepwise(among, gap, people)]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import NormalDist
 
 from scipy.special import betainc, betaincinv
@@ -45,6 +46,7 @@ class Estimate:
         return min(self.value, self.bounds((TRIPWIRE_TAIL if standing == "tripwire" else TAIL) / tried)[0])
 
 
+@lru_cache(maxsize=256)
 def normal_quantile(tail: float) -> float:
     return -NormalDist().inv_cdf(tail)
 
@@ -77,15 +79,19 @@ def adjusted_rate(success: Floats, foreseen: Floats | None) -> Estimate:
     rate is read off the regression on it at zero (Lin, 2013), and the people count for as much more as that, or having
     several rows each, has made them vary less than a success or a failure does.
     """
-    people, share = len(success), float(success.mean())
+    people = len(success)
+    share = plain = float(success.sum()) / people
     if people * min(share, 1 - share) < _ENOUGH_OF_EACH:
         return rate(share, people)
     left = success - share
-    if foreseen is not None and (spread := float(foreseen.var())) > 1e-12:
-        slope = float(left @ foreseen) / people / spread
-        share = min(1.0, max(0.0, share - slope * float(foreseen.mean())))
-        left -= slope * (foreseen - foreseen.mean())
-    gain = float(success.mean() * (1 - success.mean())) / max(float(left @ left) / (people - 2), 1e-12)
+    if foreseen is not None:
+        luck = float(foreseen.sum()) / people
+        centred = foreseen - luck
+        if (spread := float(centred @ centred)) > 1e-12 * people:
+            slope = float(left @ centred) / spread
+            share = min(1.0, max(0.0, share - slope * luck))
+            left -= slope * centred
+    gain = plain * (1 - plain) / max(float(left @ left) / (people - 2), 1e-12)
     return rate(share, people * min(_MOST_GAIN, max(1.0, gain)))
 
 

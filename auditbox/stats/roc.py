@@ -31,9 +31,9 @@ def midranks(scores: NDArray[Any]) -> Floats:
 
 def auc_value(scores: NDArray[Any], member: Flags) -> float:
     """The chance that a member outscores a holdout person, ties counting half."""
-    members, others = np.sort(scores[member]), np.sort(scores[~member])
-    beaten = np.searchsorted(others, members).sum() + np.searchsorted(others, members, "right").sum()
-    return float(beaten / (2 * len(members) * len(others)))
+    members, others = np.sort(scores.compress(member)), np.sort(scores.compress(~member))
+    beating = np.searchsorted(members, others).sum() + np.searchsorted(members, others, "right").sum()
+    return float((2 * len(members) * len(others) - beating) / (2 * len(members) * len(others)))
 
 
 def auc(scores: NDArray[Any], member: Flags, refit: float = 1.0) -> Estimate:

@@ -40,6 +40,12 @@ def warm(scratch: Path | None = None) -> None:
     duck.shared(scratch).close()
 
 
+def known_rows(source: Source) -> int | None:
+    """Only a DataFrame tells its length before it is read."""
+    shape = getattr(source, "shape", None)
+    return int(shape[0]) if shape else None
+
+
 def origin_of(source: Source, part: Part, plan: Plan, scratch: Path | None, progress: Progress = unwatched) -> Origin:
     name, settings = f"The {part} table", getattr(plan.files, _SECTIONS[part])
     if isinstance(source, Inside):

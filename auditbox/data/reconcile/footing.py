@@ -31,12 +31,13 @@ def reconcile(fields: Sequence[Field], set_values: Callable[[Field], None]) -> l
         field.status = first_status(field)
     compared = [field for field in fields if field.status == "attacked" or is_tripwire(field)]
     compared = [field for field in compared if field.cells.keys() >= files]
-    coarsened = each(_settle_alone, compared)
+    coarsened = each(_settle_alone, compared, fields[0].rows)
     exact = [field for field, coarse in zip(compared, coarsened, strict=True) if _has_numbers(field) and not coarse]
     strange = [field for field in compared if field.refusals or not (_has_numbers(field) or recoding.is_settled(field))]
 
     def context(without: Sequence[Field]) -> list[Coded]:
-        return each(code, [f for f in compared if f.status == "attacked" and f not in (*without, *strange)])
+        others = [f for f in compared if f.status == "attacked" and f not in (*without, *strange)]
+        return each(code, others, fields[0].rows)
 
     exact = [field for field in exact if field not in strange]
     undo_moves(exact, context)

@@ -35,12 +35,12 @@ def undo_moves(fields: Sequence[Field], context: Callable[[Sequence[Field]], lis
     """`context` codes the table's attacked columns other than the given ones."""
     dates = [field for field in fields if field.kind == "date"]
     numbers = [field for field in fields if field.kind == "number"]
-    found = {
-        f: ways for f, ways in zip(numbers, each(lambda f: _rounded(f) or _rescaled(f), numbers), strict=True) if ways
-    }
+    rows = max((field.rows for field in fields), default=0)
+    tried = each(lambda field: _rounded(field) or _rescaled(field), numbers, rows)
+    found = {field: ways for field, ways in zip(numbers, tried, strict=True) if ways}
     steady = context([*dates, *found]) if dates or found else []
     keys = _keys(steady) if dates else []
-    moved = each(lambda field: _moved(field, [*_gaps(field, dates), *keys]), dates)
+    moved = each(lambda field: _moved(field, [*_gaps(field, dates), *keys]), dates, rows)
     changed = _take(found, steady)
     _take(dict(zip(dates, moved, strict=True)), steady)
     changed += _take({field: _rounded(field) for field in dates}, steady)

@@ -29,6 +29,7 @@ _NAMED = (
     re.compile(rf"{_WEEKDAY}{_MONTH}[-/ ]{_DAY},?[-/ ]{_YEAR}", re.ASCII),
 )
 _MONTH_ALONE = re.compile(r"(?:(\d\d?)/|([a-z]{3,9})[- ])((?:19|20)\d\d)", re.ASCII)
+_MAY_BE_DATE = re.compile(r"\d\D+\d|\d{3}")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d{1,3}0*)?)?)?", re.ASCII)
 _COUNTS = {
     "spreadsheet day numbers": (1, -25_569),
@@ -49,7 +50,8 @@ def date_spellings(words: Sequence[str], last_year: int = LAST_SHORT_YEAR) -> li
     """The readings of folded words that make dates of the most of them; none if few of them are dates."""
     sample = spread(words, 30)
     orders = ("day-first", "month-first")
-    if 2 * max(np.count_nonzero(~np.isnan(_days(sample, order, last_year))) for order in orders) < max(1, len(sample)):
+    likely, half = list(filter(_MAY_BE_DATE.search, sample)), max(1, len(sample)) / 2
+    if len(likely) < half or all(np.isfinite(_days(likely, order, last_year)).sum() < half for order in orders):
         return []
     if (iso := _iso_days(words)) is not None:
         return [Spelling(iso)]

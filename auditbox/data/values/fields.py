@@ -73,6 +73,11 @@ class Field:
         return next(iter(self.cells.values()))
 
     @property
+    def rows(self) -> int:
+        """In all the files."""
+        return sum(len(cells.codes) for cells in self.cells.values())
+
+    @property
     def is_index(self) -> bool:
         return bool(_INDEX_HEADER.fullmatch(name_key(next(iter(self.readings.values())).raw.header)))
 

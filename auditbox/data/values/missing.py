@@ -17,7 +17,7 @@ _SENTINELS = (-1, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999, 999999, 99
 
 
 def blanked(cells: Cells, words: Collection[str], numbers: Collection[float] = ()) -> Cells:
-    listed = np.isin(cells.numbers, list(numbers))
+    listed = np.isin(cells.numbers, list(numbers)) if numbers else np.False_
     if not listed.any() and (not words or set(words).isdisjoint(cells.words)):
         return cells
     kept = ["" if word in words else word for word in cells.words]

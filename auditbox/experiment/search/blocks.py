@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from auditbox.data.model import Floats
+from auditbox.data.model import Floats, Rows
 from auditbox.experiment.search import worth
 from auditbox.experiment.search.columns import Candidate
 from auditbox.experiment.search.grid import EXACT, Grid, Lenses, lay_out
@@ -50,7 +50,8 @@ def find_blocks(experiment: Experiment, candidates: Sequence[Candidate]) -> list
     def search(way: tuple[Worth, Nats]) -> Lenses:
         value, nats = way
         values = value(sums)
-        seeds = [(float(values[place]), pairs[place]) for place in np.argsort(-values, kind="stable")[:BEAM]]
+        best = np.argsort(-values, kind="stable")[:BEAM]
+        seeds = [(float(values[place]), tuple(np.unique(pairs[place]).tolist())) for place in best]
         if value is contrast:
             seeds += [_clique(grid, pairs, links, value) for links in (values, worth.too_close(sums))]
         grown = (_tuned(grid, each, value) for each in _grown(grid, seeds, value))
@@ -71,24 +72,26 @@ def _price(grid: Grid, size: int) -> float:
     return math.log(2 * size * (size + 1) * math.comb(len(grid.lenses), size) / LEAK_P)
 
 
-def _pairs(grid: Grid, columns: int) -> tuple[list[Lenses], Sums]:
-    """Each lens alone, and each pair of columns at each of a few resolutions."""
+def _pairs(grid: Grid, columns: int) -> tuple[Rows, Sums]:
+    """Each lens alone, which stands twice, and each pair of columns at each of a few resolutions."""
     partners: dict[Lenses, set[int]] = {(): set(range(len(grid.lenses)))}
     for resolution in PAIRED_RESOLUTIONS:
         lenses = [grid.at(c, resolution) for c in range(columns)]
         for c, lens in enumerate(lenses[:-1]):
             partners.setdefault((lens,), set()).update(lenses[c + 1 :])
-    sums = in_threads(lambda base: grid.split(base, sorted(partners[base])), partners)
-    return [(*base, lens) for base, lenses in partners.items() for lens in sorted(lenses)], np.concatenate(sums)
+    further = {base: np.array(sorted(lenses)) for base, lenses in partners.items()}
+    sums = in_threads(lambda base: grid.split(base, further[base]), further)
+    firsts = np.concatenate([np.full_like(own, base[0]) if base else own for base, own in further.items()])
+    return np.stack([firsts, np.concatenate(list(further.values()))], axis=1), np.concatenate(sums)
 
 
-def _clique(grid: Grid, pairs: list[Lenses], values: Floats, value: Worth) -> Scored:
+def _clique(grid: Grid, pairs: Rows, values: Floats, value: Worth) -> Scored:
     """The best first few of the columns, in the order of the pairs' leading eigenvector.
 
     Many columns that each leak a little stand out together when no pair of them does.
     """
     links = np.zeros((grid.lenses[-1].column + 1,) * 2)
-    ends = np.array([(grid.lenses[pair[0]].column, grid.lenses[pair[-1]].column) for pair in pairs]).T
+    ends = np.array([lens.column for lens in grid.lenses])[pairs.T]
     np.maximum.at(links, tuple(ends), values - np.median(values))
     np.fill_diagonal(links, 0)
     weights = np.abs(np.linalg.eigh((links + links.T) ** 2)[1][:, -1]).round(9)

@@ -1,6 +1,7 @@
 """Real people and release rows with every candidate column binned at several resolutions."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,13 +44,13 @@ class Grid:
     per_person: float
     """Release rows for each real person."""
 
-    def split(self, base: Lenses, further: Iterable[int]) -> cells.Sums:
+    def split(self, base: Lenses, further: Sequence[int] | Rows) -> cells.Sums:
         """The sums of `base` with each of `further` in turn."""
         groups = row_keys(self.bins, base)
-        return cells.split_cells(groups, self.kinds, self.bins, self.sizes, np.fromiter(further, np.intp))
+        return cells.split_cells(groups, self.kinds, self.bins, self.sizes, np.array(further, np.intp))
 
-    def of_column(self, column: int) -> list[int]:
-        return [place for place, lens in enumerate(self.lenses) if lens.column == column]
+    def of_column(self, column: int) -> range:
+        return range(bisect_left(self.lenses, (column, 0)), bisect_left(self.lenses, (column + 1, 0)))
 
     def at(self, column: int, resolution: int) -> int:
         """The column's next finer lens where it has none at that resolution, or else its finest."""

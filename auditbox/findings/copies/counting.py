@@ -85,6 +85,7 @@ def count_repeats(experiment: Experiment, variants: Sequence[Repeats]) -> Result
     )
     listed = [test.repeats for test in tripped if test.repeats.sparse] or [test.repeats for test in tripped]
     listed += variants[:1] if name == "exact" and not experiment.is_narrow else []  # whether by chance or not
+    listed = [] if experiment.planted else listed
     exposures = tuple(Exposure(because(f"exposed.{name}"), experiment.training_rows(each.hits)) for each in listed)
     return Result(counts=(count,), checks=checks, exposures=exposures)
 
@@ -100,11 +101,12 @@ def would_see_a_full_copy(experiment: Experiment, variants: Sequence[Repeats]) -
 
 def _sides(experiment: Experiment, repeats: Repeats) -> tuple[_Side, _Side]:
     def people(rows: Rows) -> tuple[int, int]:
-        owners = experiment.view.owners[rows]
-        member = experiment.is_member[owners[np.diff(owners, prepend=-1) != 0]]
-        return int(member.sum()) // repeats.holders, int((~member).sum()) // repeats.holders
+        met = np.zeros(len(experiment.is_member), np.bool_)
+        met[experiment.view.owners[rows]] = True
+        members = int(np.count_nonzero(met & experiment.is_member))
+        return members // repeats.holders, (int(np.count_nonzero(met)) - members) // repeats.holders
 
-    members, holdout = map(_Side, people(np.sort(repeats.examined)), people(np.sort(repeats.hits)))
+    members, holdout = map(_Side, people(repeats.examined), people(repeats.hits))
     return members, holdout
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from auditbox.data.model import Codes, Flags, Rows
 from auditbox.experiment.space import frequencies
-from auditbox.experiment.view import View, shared, whole_keys
+from auditbox.experiment.view import View, of_the_real_rows, shared, whole_keys
 from auditbox.kernels.tally import Tally
 from auditbox.stats.chance import MODES_FAVOURED
 
@@ -90,7 +90,7 @@ def ever_rarer(view: View, by_chance: Flags) -> Iterator[Flags]:
         yield (among := rarest)
 
 
-@shared
+@of_the_real_rows
 def _rarest(view: View) -> list[Flags]:
     rarity = _rarity(view)
     return [rarity > cut for cut in np.quantile(rarity, 1 - np.array(RAREST_SHARES))]

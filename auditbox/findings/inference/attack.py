@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditbox.data.model import MISSING, Codes, Flags, Floats
+from auditbox.data.model import MISSING, Codes, Flags, Floats, Rows
 from auditbox.evidence.base import because
 from auditbox.evidence.measurements import Standing
 from auditbox.experiment.attacks import Trial
 from auditbox.experiment.space import frequencies, neighbours_without_each, ranks, real_neighbours, space
-from auditbox.experiment.view import View, shared
+from auditbox.experiment.view import View, of_the_real_rows, shared
 
 RANK_TOLERANCE = 0.05
 RARE_SHARE = 0.1
@@ -36,41 +36,52 @@ def guessed(view: View, secret: int, guesses: Codes) -> Flags:
 
     A relative tolerance would accept every negative guess, and any birth year.
     """
-    truth = view.real[secret, view.targets]
+    truth = view.real[secret].take(view.targets)
     right: Flags = truth == guesses
     if view.columns[secret].values is not None:
         place = ranks(view, secret)
-        right |= np.abs(place[truth] - place[guesses]) <= RANK_TOLERANCE
+        right |= np.abs(place.take(truth) - place.take(guesses)) <= RANK_TOLERANCE
     return right
 
 
-def trials(view: View, name: str, secret: int, guesses: Codes) -> list[Trial]:
-    """One guessed code for each target, as a trial on everyone and one on those whose value is rare.
+def on_everyone(view: View, name: str, secret: int, guesses: Codes) -> Trial | None:
+    """One guessed code for each target. A column with one value has no secret."""
+    if frequencies(view, secret).max() == 1:
+        return None
+    return Trial(
+        "inference",
+        name,
+        guessed(view, secret, guesses),
+        _baseline(view, secret),
+        (secret,),
+        standing="judged" if view.columns[secret].sensitive or not view.has_secrets else "tripwire",
+        foreseen=_foreseen(view, secret),
+        commonest=float(_blind_chances(view, secret).max()),
+    )
 
-    A column with one value has no secret. The baseline draws from the release's own column: guessing its most common
-    value could beat the control, and the naive risk would no longer be an upper bound.
-    """
-    shares = frequencies(view, secret)
-    if shares.max() == 1:
+
+def trials(view: View, name: str, secret: int, guesses: Codes) -> list[Trial]:
+    """The trial on everyone, and one on those whose value is rare."""
+    if (trial := on_everyone(view, name, secret, guesses)) is None:
         return []
-    success = guessed(view, secret, guesses)
-    baseline = guessed(view, secret, view.release[secret, view.any_release_rows()])
-    declared = view.columns[secret].sensitive
-    judged = declared or not view.has_secrets
-    trial = Trial("inference", name, success, baseline, (secret,), (), "judged" if judged else "tripwire")
-    trial = replace(trial, foreseen=_foreseen(view, secret))
-    found = [replace(trial, commonest=float(_blind_chances(view, secret).max()))]
     # A blank is nobody's secret, and a handful of blanks would make a group too small ever to be within a limit.
-    truth = view.real[secret, view.targets]
-    rare = (shares[truth] < RARE_SHARE) & (truth != MISSING)
-    if rare.any() and not rare.all():
-        standing: Standing = "judged" if declared else "tripwire"
-        exposes = because("exposed.guessed", column=view.columns[secret].name) if declared else None
-        found.append(replace(trial, standing=standing, group="rare_values", among=rare, exposes=exposes))
-    return found
+    truth, declared = view.real[secret].take(view.targets), view.columns[secret].sensitive
+    rare = (frequencies(view, secret) < RARE_SHARE).take(truth) & (truth != MISSING)
+    if not rare.any() or rare.all():
+        return [trial]
+    standing: Standing = "judged" if declared else "tripwire"
+    exposes = because("exposed.guessed", column=view.columns[secret].name) if declared else None
+    return [trial, replace(trial, standing=standing, group="rare_values", among=rare, commonest=None, exposes=exposes)]
 
 
 @shared
+def _baseline(view: View, secret: int) -> Flags:
+    """It draws from the release's own column: guessing the most common value could beat the control, and the naive
+    risk would no longer be an upper bound."""
+    return guessed(view, secret, view.release[secret].take(view.any_release_rows()))
+
+
+@of_the_real_rows
 def _blind_chances(view: View, secret: int) -> Floats:
     """For each code, the share of real rows for which it is a right guess; and so that would guess it rightly."""
     shares = frequencies(view, secret)
@@ -87,6 +98,11 @@ def _blind_chances(view: View, secret: int) -> Floats:
 @shared
 def _foreseen(view: View, secret: int) -> Floats:
     """How often the nearest real people, and anyone at all, share each target's secret."""
-    others = real_neighbours(view, "blend").rows
-    near = guessed(view, secret, view.real[secret].take(others.T)).mean(axis=0)
-    return np.asarray(near + _blind_chances(view, secret)[view.real[secret, view.targets]])
+    codes, others = view.real[secret], _others(view)
+    near = guessed(view, secret, codes.take(others)).sum(axis=0, dtype=np.uint8) / len(others)
+    return np.asarray(near + _blind_chances(view, secret).take(codes.take(view.targets)))
+
+
+@shared
+def _others(view: View) -> Rows:
+    return np.ascontiguousarray(real_neighbours(view, "blend").rows.T, np.intp)

@@ -49,13 +49,11 @@ def _predict(view: View, keys: tuple[int, ...], secret: int) -> Codes:
         trained[place], asked[place] = axis[codes], axis[view.real[key, view.targets]]
 
     vote = partial(guesses_of, trained, asked, labels, outputs, values, weights, 3 + int(len(keys) ** 0.5))
-    votes: Codes = np.stack(
-        in_threads(vote, view.random(f"model {secret}").integers(1 << 31, size=TREES).tolist()), axis=1
-    )
+    votes: Codes = np.stack(in_threads(vote, view.random(f"model {secret}").integers(1 << 31, size=TREES).tolist()))
     if view.columns[secret].values is not None:
-        return np.sort(votes)[:, TREES // 2]
-    agreeing = (votes[:, :, None] == votes[:, None, :]).sum(axis=2)
-    return np.asarray(votes[np.arange(len(votes)), agreeing.argmax(axis=1)])
+        return np.asarray(np.sort(votes, axis=0)[TREES // 2])
+    agreeing = (votes[:, None] == votes[None]).sum(axis=0, dtype=np.uint8)
+    return np.asarray(votes[agreeing.argmax(axis=0), np.arange(len(view.targets))])
 
 
 def _outputs(view: View, secret: int, labels: Codes) -> tuple[Codes, Floats]:

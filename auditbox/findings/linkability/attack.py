@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from auditbox.data.model import Codes, Rows
+from auditbox.data.model import Codes
 from auditbox.evidence.base import because
 from auditbox.experiment.attacks import Trial
 from auditbox.experiment.space import by_information, space
 from auditbox.experiment.view import Step, View, shared
+from auditbox.kernels.pairs import first_in_common
 
 LINK_NEIGHBOURS = 10
 SPLITS = 8
@@ -23,11 +24,11 @@ class Links:
 
     split: Split
     most: int
-    depths: Rows
+    depths: Codes
     """Over `most` where there is none."""
-    strangers: Rows
+    strangers: Codes
     """The same with someone else's second half."""
-    witnesses: Rows
+    witnesses: Codes
 
     def within(self, depth: int) -> Trial:
         success, baseline = self.depths <= depth, self.strangers <= depth
@@ -84,20 +85,8 @@ def _links(view: View, tried: list[Split]) -> list[Links]:
     found = space(view, "blend").search_each([side for split in tried for side in split], k) if tried else []
     links = []
     for split, first, second in zip(tried, found[::2], found[1::2], strict=True):
-        depths, witnesses = _first_in_common(first.rows, second.rows)
+        depths, witnesses = first_in_common(first.rows, second.rows)
         # Targets are in a seeded order, so one from half-way along is a stranger drawn at random.
-        strangers = _first_in_common(first.rows, np.roll(second.rows, len(second.rows) // 2, axis=0))[0]
+        strangers = first_in_common(first.rows, np.roll(second.rows, len(second.rows) // 2, axis=0))[0]
         links.append(Links(split, k, depths, strangers, witnesses))
     return links
-
-
-def _first_in_common(first: Codes, second: Codes) -> tuple[Rows, Rows]:
-    """For each target, the fewest leading rows of both lists that share one, and that row."""
-    k = first.shape[1]
-    depths, witnesses = np.full(len(first), k + 1), np.full(len(first), -1)
-    targets, one, other = np.unravel_index(np.flatnonzero(first[:, :, None] == second[:, None, :]), (len(first), k, k))
-    depth = np.maximum(one, other) + 1
-    np.minimum.at(depths, targets, depth)
-    best = depth == depths[targets]
-    np.maximum.at(witnesses, targets[best], first[targets[best], one[best]])
-    return depths, witnesses

@@ -17,8 +17,7 @@ from auditbox.experiment.space import (
     space,
 )
 from auditbox.experiment.view import View, shared
-
-Floats32 = NDArray[np.float32]
+from auditbox.kernels.pairs import Floats32
 
 
 def logs(distances: NDArray[Any], floor: float) -> Floats32:
@@ -75,18 +74,25 @@ def segments(view: View) -> list[Score]:
     numeric = np.array([c for c in detailed(view) if points.caps[c] > 1], np.intp)
     if len(numeric) < 2 or view.release.shape[1] < rows.shape[1]:
         return []
-    own = points.targets[numeric].T.astype(np.float32)
-    around = points.release[numeric[None, None, :], rows[:, :, None]] - own[:, None, :]
-    around[np.abs(around) >= 2 * points.full] = 0  # missing on one side
-    products = around @ around.transpose(0, 2, 1)
-    first, second = np.triu_indices(rows.shape[1], 1)
-    aa, bb, ab = products[:, first, first], products[:, second, second], products[:, first, second]
-    length = np.maximum(aa + bb - 2 * ab, 1)
-    along = (aa - ab) / length
-    off_line = np.maximum(aa - along * along * length, 0)
-    off_segment = off_line + (along - np.clip(along, 0, 1)) ** 2 * length
-    nearest_row = logs(np.minimum(aa, bb).min(axis=1), 1)
+    neighbours = np.ascontiguousarray(rows.T, np.intp)
+    around = (points.release[c].take(neighbours) - points.targets[c].astype(np.float32) for c in numeric)
+    # Each pair of neighbours is a row and the one `step` further on.
+    squares = np.zeros(rows.T.shape, np.float32)
+    products = [np.zeros_like(squares[step:]) for step in range(1, len(squares))]
+    for gaps in around:
+        gaps *= np.abs(gaps) < 2 * points.full  # otherwise missing on one side
+        squares += gaps * gaps
+        for step, product in enumerate(products, 1):
+            product += gaps[:-step] * gaps[step:]
+    off_line, off_segment = np.full((2, len(rows)), np.inf, np.float32)
+    nearest_row = logs(squares.min(axis=0), 1)
+    for step, ab in enumerate(products, 1):
+        aa, length = squares[:-step], np.maximum(squares[:-step] + squares[step:] - 2 * ab, 1)
+        along = (aa - ab) / length
+        off = np.maximum(aa - along * along * length, 0)
+        np.minimum(off_line, off.min(axis=0), out=off_line)
+        np.minimum(off_segment, (off + (along - np.clip(along, 0, 1)) ** 2 * length).min(axis=0), out=off_segment)
     return [
-        Score(f"{name}_distance", nearest_row - logs(squares.min(axis=1), 1))
-        for name, squares in (("line", off_line), ("segment", off_segment))
+        Score(f"{name}_distance", nearest_row - logs(off, 1))
+        for name, off in (("line", off_line), ("segment", off_segment))
     ]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditbox.data.model import MISSING, Codes, Floats, Rows
+from auditbox.data.model import MISSING, Codes, Floats
 from auditbox.experiment.attacks import Score
 from auditbox.experiment.space import (
     candidates,
@@ -23,10 +23,10 @@ from auditbox.experiment.space import (
     surprisals,
 )
 from auditbox.experiment.view import Step, View, shared
-from auditbox.findings.membership.closeness import Floats32
 from auditbox.kernels.index import build_index
 from auditbox.kernels.lanes import FAR, Points
 from auditbox.kernels.neighbours import nearest
+from auditbox.kernels.pairs import Floats32, compare_labels, compare_numbers
 
 _MOST_PER_COLUMN = 3.0
 """A capped sum rewards rows that are fairly close everywhere, as blurred copies are, over one lucky exact match."""
@@ -108,7 +108,7 @@ class _Agreement:
     surprise: Floats32
     capped: Floats32
     squares: Floats32
-    best_row: Rows
+    best_row: Codes
     among_nearest: Floats32
     """The best surprise, plain and capped, from the one search that the release and the real rows both get."""
 
@@ -145,52 +145,56 @@ def near_matches(view: View) -> Iterator[Score]:
         yield Score(f"{name}_match_against_next", own[:, 0] - own[:, 1:].mean(axis=1))
         yield Score(f"{name}_match_against_real", own[:, 0] - others.mean(axis=1))
     yield Score("likelihood_ratio", np.logaddexp.reduce(released.surprise, 1) - np.logaddexp.reduce(real.surprise, 1))
+    unwanted = np.zeros((len(view.targets), 1), np.float32)
     for c in detailed(view):
-        best = np.c_[view.release[c, released.best_row], view.real[c, real.best_row]]
-        surprise = _surprise(view, c, best)
-        yield Score("near_match_by_column", surprise[:, 0] - surprise[:, 1], (c,))
+        own, others = (
+            _surprise(view, c, table, found.best_row, unwanted)[:, 0]
+            for table, found in ((view.release, released), (view.real, real))
+        )
+        yield Score("near_match_by_column", own - others, (c,))
 
 
 def _agreement(view: View, table: Codes, nearest_rows: Codes, further: Codes) -> _Agreement:
-    rows = np.c_[nearest_rows, further].astype(np.intp)
+    rows = np.hstack([nearest_rows, further])
     for at in range(nearest_rows.shape[1], rows.shape[1]):
         rows[(rows[:, :at] == rows[:, at, None]).any(axis=1), at] = -1
+    read = np.where(rows < 0, table.shape[1] - 1, rows)
     surprise, capped, squares = (np.zeros(rows.shape, np.float32) for _ in range(3))
     for c in view.every_column:
-        own, codes = view.real[c, view.targets, None], table[c].take(rows).astype(np.intp)
-        told = _surprise(view, c, codes)
+        told = _surprise(view, c, table, read, squares)
         surprise += told
-        capped += np.minimum(told, _MOST_PER_COLUMN)
-        if view.columns[c].values is None:
-            squares -= np.float32(0.25) * (own != codes)
-        else:
-            # Squared distance in standard deviations is the log-likelihood under added Gaussian noise.
-            place = np.nan_to_num(standard_scores(view, c), nan=1000).astype(np.float32)
-            squares -= np.minimum(np.square(place[own] - place.take(codes)), 1)
+        capped += np.minimum(told, _MOST_PER_COLUMN, out=told)
     for values, worst in ((surprise, 0), (capped, 0), (squares, -len(view.columns))):
         values[rows < 0] = worst
-    best_row = rows[np.arange(len(rows)), surprise.argmax(axis=1)]
+    best_row = np.take_along_axis(read, surprise.argmax(axis=1, keepdims=True), axis=1)
     first, second, third = (np.sort(values, axis=1)[:, :-5:-1] for values in (surprise, capped, squares))
     among_nearest = np.stack([values[:, : nearest_rows.shape[1]].max(axis=1) for values in (surprise, capped)])
     return _Agreement(first, second, third, best_row, among_nearest)
 
 
-def _surprise(view: View, column: int, codes: Codes | Rows) -> Floats32:
-    """-log of the share of rows that agree with each target at least as closely as `codes` do."""
-    own = view.real[column, view.targets, None]
+def _surprise(view: View, column: int, table: Codes, rows: Codes, squares: Floats32) -> Floats32:
+    """-log of the share of rows that agree with each target at least as closely as its `rows` of the `table` do.
+
+    `squares` loses their squared distance in standard deviations: the log-likelihood under added Gaussian noise.
+    """
+    own, told = view.real[column].take(view.targets), np.empty(rows.shape, np.float32)
     if view.columns[column].values is None:
-        return np.asarray(surprisals(view, column).astype(np.float32)[own] * (own == codes))
-    shares, middle = _shares(view, column)
-    within = np.abs(middle[own] - middle.take(codes))
-    within += within + shares.take(codes)
-    return np.asarray(-np.log(np.minimum(within, 1, out=within), out=within))
+        weights = surprisals(view, column).astype(np.float32)
+        compare_labels(own, table[column], rows, weights, _CATEGORY_WEIGHT, told, squares)
+        return told
+    compare_numbers(own, table[column], rows, _places(view, column), told, squares)
+    return np.asarray(np.negative(np.log(told, out=told), out=told))
 
 
 @shared
-def _shares(view: View, column: int) -> tuple[Floats32, Floats32]:
-    """Each code's share of the real and released rows together, and its mid-rank, with missing far from all."""
+def _places(view: View, column: int) -> Floats32:
+    """Each code's share of the real and released rows together, its mid-rank and its standard score.
+
+    Missing is far from all.
+    """
     released = np.bincount(view.release[column], minlength=view.columns[column].size) / view.release.shape[1]
     shares = (frequencies(view, column) + released) / 2
-    middle = np.cumsum(shares) - shares / 2
-    middle[MISSING] = -1
-    return np.maximum(shares, 1e-9).astype(np.float32), middle.astype(np.float32)
+    places = (np.maximum(shares, 1e-9), np.cumsum(shares) - shares / 2, standard_scores(view, column))
+    found = np.stack(places, axis=1, dtype=np.float32)
+    found[MISSING, 1:] = -1, 1000
+    return found

@@ -18,7 +18,7 @@ Ruling = Literal["within_limit", "small_excess", "inconclusive", "exceeds", "sil
 
 def limit_of(measure: Measure, policy: Policy) -> float | None:
     """The limit on this quantity of the finding, or else on the finding."""
-    rule = policy.rules.get(f"{measure.finding}_{measure.quantity}") or policy.rules.get(measure.finding)
+    rule = policy.rule(f"{measure.finding}_{measure.quantity}") or policy.rule(measure.finding)
     return rule.limit if isinstance(rule, Limit) else None
 
 
@@ -41,7 +41,7 @@ def people_allowed(count: Count, policy: Policy, training_fraction: float) -> fl
     """How many people beyond chance a count may find. A direct identifier names its owner, so for those it is none."""
     if count.finding == "identity":
         return 0
-    own = policy.rules.get(count.finding)
+    own = policy.rule(count.finding)
     rule = own if isinstance(own, CountLimit) else policy.copies
     # A sampled training file shows only its share of the people who were copied.
     limits = [] if rule.people is None else [rule.people * training_fraction]

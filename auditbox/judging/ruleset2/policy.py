@@ -158,6 +158,10 @@ class Policy(Model):
     def rules(self) -> dict[str, Reasoned]:
         return {key: rule for key, rule in self if isinstance(rule, Reasoned)}
 
+    def rule(self, key: str) -> Reasoned | None:
+        found = self.__dict__.get(key) or self.__pydantic_extra__.get(key)
+        return found if isinstance(found, Reasoned) else None
+
     @property
     def further_findings(self) -> tuple[str, ...]:
         return tuple(self.__pydantic_extra__)

@@ -8,13 +8,14 @@ import numpy as np
 
 from auditbox.data.model import Floats, Rows
 from auditbox.experiment.view import View
-from auditbox.findings.reencoding.decoders.samples import NUMBER_COLUMNS, Sample, varied, whole_release
+from auditbox.findings.reencoding.decoders.samples import NUMBER_COLUMNS, Sample, varied
 from auditbox.findings.reencoding.decoders.undoings import Undoing
 
 NAME = "affine"
 MOST_CELLS = 16_000_000
 """The axes need every row, so beyond this many numbers the decoder is not run."""
 
+_ROWS_AT_ONCE = 4096
 _ROWS_PER_COLUMN = 10
 """With fewer, whitening alone makes any two tables alike."""
 
@@ -25,11 +26,8 @@ def search(view: View, basis: Rows) -> tuple[Undoing, int] | None:
     alike = abs(int(view.repeats.sum()) - len(basis)) <= len(basis) / 100
     if not alike or not 2 <= len(numeric) <= min(MOST_CELLS // len(basis), len(basis) // _ROWS_PER_COLUMN):
         return None
-    sides = (
-        Sample(view, False, basis),
-        whole_release(view).part(np.repeat(np.arange(len(view.repeats)), view.repeats)),
-    )
-    frames = [_frame(side.numbers(numeric)) for side in sides]
+    sides = (basis, np.repeat(np.arange(len(view.repeats)), view.repeats))
+    frames = [_frame(Sample(view, bool(side), rows).numbers(numeric)) for side, rows in enumerate(sides)]
     axes = min(NUMBER_COLUMNS, *(len(turn) for _, turn in frames))
 
     def place(sample: Sample, columns: tuple[int, ...]) -> Floats:
@@ -43,14 +41,17 @@ def search(view: View, basis: Rows) -> tuple[Undoing, int] | None:
 
 
 def _frame(values: Floats) -> tuple[Floats, Floats]:
-    """The centre, and the matrix that takes centred rows to the table's own axes."""
-    present = ~np.isnan(values)
-    centre = np.nansum(values, axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
-    centred = np.where(present, values - centre, 0)
-    variances, directions = np.linalg.eigh(centred @ centred.T / centred.shape[1])
+    """The centre, and the matrix that takes centred rows to the table's own axes. `values` is used up."""
+    absent = np.isnan(values)
+    values[absent] = 0
+    centre = values.sum(axis=1, keepdims=True) / np.maximum((~absent).sum(axis=1, keepdims=True), 1)
+    values -= centre
+    values[absent] = 0
+    parts = np.array_split(values, -(-values.shape[1] // _ROWS_AT_ONCE), axis=1)
+    variances, directions = np.linalg.eigh(values @ values.T / values.shape[1])
     spread = variances > 1e-6 * variances[-1]
     whiten = (directions[:, spread] / np.sqrt(variances[spread])).T
-    white = whiten @ centred
-    turn = np.linalg.eigh((white * (white**2).sum(axis=0)) @ white.T)[1].T[::-1]
-    along = turn @ white
-    return centre, np.sign((along * along * along).sum(axis=1, keepdims=True)) * turn @ whiten
+    fourth = sum((white * (white**2).sum(axis=0)) @ white.T for white in (whiten @ part for part in parts))
+    turn = np.linalg.eigh(fourth)[1].T[::-1] @ whiten
+    skews = sum((along * along * along).sum(axis=1, keepdims=True) for along in (turn @ part for part in parts))
+    return centre, np.sign(skews) * turn

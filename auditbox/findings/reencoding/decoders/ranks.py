@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditbox.data.model import MISSING, Codes, Floats, Rows
+from auditbox.data.model import Codes, Floats, Rows
 from auditbox.experiment.view import View, shared
 from auditbox.findings.reencoding.decoders.samples import LABEL_COLUMNS, NUMBER_COLUMNS, Sample, varied, whole_release
 from auditbox.findings.reencoding.decoders.undoings import Undoing, best_of, with_best_columns
@@ -33,7 +33,6 @@ def candidates(view: View, basis: Rows) -> Iterator[Undoing]:
     """First every column rising, with the labels as they are; then other directions, and other labels."""
     numbers, labels = varied(view)[0][:NUMBER_COLUMNS], varied(view)[1][:LABEL_COLUMNS]
 
-    @functools.cache
     def counts(released: bool, c: int) -> Floats:
         codes, weights = (view.release[c], view.repeats) if released else (view.real[c, basis], None)
         return np.bincount(codes, weights, view.columns[c].size).astype(np.float64)
@@ -41,7 +40,7 @@ def candidates(view: View, basis: Rows) -> Iterator[Undoing]:
     @functools.cache
     def ranks(released: bool, c: int) -> Floats:
         held = counts(released, c)[1:]
-        return np.insert((np.cumsum(held) - held / 2) / (held.sum() or 1), MISSING, np.nan)
+        return np.concatenate([[np.nan], (np.cumsum(held) - held / 2) / (held.sum() or 1)])
 
     @functools.cache
     def popularity(released: bool, c: int) -> Codes:

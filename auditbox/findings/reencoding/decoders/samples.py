@@ -8,7 +8,7 @@ import numpy as np
 
 from auditbox.data.model import Codes, Floats, Rows
 from auditbox.experiment.space import by_information, frequencies
-from auditbox.experiment.view import View, shared
+from auditbox.experiment.view import View, of_the_real_rows, shared
 
 REFERENCE_COLUMNS = 300
 """The most numeric columns that are tried as the reference of a curve."""
@@ -70,7 +70,7 @@ def screening_samples(view: View) -> tuple[Sample, Sample]:
     return Sample(view, False, real), release.part(slice(min(pairs // len(real), 4 * len(real))))
 
 
-@shared
+@of_the_real_rows
 def varied(view: View) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The numeric and the category columns that are not constant, the most informative first."""
     columns = [c for c in by_information(view) if np.count_nonzero(frequencies(view, c)) > 1]
@@ -96,7 +96,7 @@ def in_standard_units(view: View, column: int, values: Floats) -> Floats:
         return np.clip((values / size - mean) / spread, -_WILD, _WILD)
 
 
-@shared
+@of_the_real_rows
 def standard(view: View, column: int) -> Floats:
     """Each code's value in standard units, with NaN for missing."""
     values = view.columns[column].values
@@ -104,7 +104,7 @@ def standard(view: View, column: int) -> Floats:
     return in_standard_units(view, column, values)
 
 
-@shared
+@of_the_real_rows
 def _moments(view: View, column: int) -> tuple[float, float, float]:
     """The real values' greatest size, and their mean and deviation in units of it, so that no square overflows."""
     values, shares = view.columns[column].values, frequencies(view, column)[1:]

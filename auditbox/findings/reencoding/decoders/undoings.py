@@ -141,7 +141,6 @@ def release_index(view: View, undoing: Undoing) -> Index:
     return build_index(undoing.points(whole_release(view)), *undoing.metric())
 
 
-@shared
 def people_index(view: View, undoing: Undoing) -> Index:
     """One row of each real person, so that a neighbour's number is the person's."""
     return build_index(undoing.points(Sample(view, False, one_row_each(view))), *undoing.metric())
