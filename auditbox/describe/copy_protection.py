@@ -62,7 +62,7 @@ def _rates(holders: Codes, released: Codes) -> CopyRates:
         matched=np.count_nonzero(matched) / len(matched),
         unique_matched=np.count_nonzero(unique & matched) / uniques if uniques else None,
         unique_to_unique=np.count_nonzero(unique & (released == 1)) / uniques if uniques else None,
-        inverse_frequency=float(np.average(matched, weights=weights)),
-        inverse_frequency_squared=float(np.average(matched, weights=weights**2)),
+        inverse_frequency=float(weights @ matched / weights.sum()),
+        inverse_frequency_squared=float(weights**2 @ matched / (weights @ weights)),
         unique_rows=uniques,
     )

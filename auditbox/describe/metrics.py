@@ -1,7 +1,7 @@
 """The published distances, from some targets to the closest rows of a table."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
@@ -35,15 +35,14 @@ class Searched:
 
     view: View
     real_rows: Rows | None = None
-    release_rows: Rows | slice = field(default_factory=lambda: slice(None))
 
     @property
     def codes(self) -> Codes:
-        return self.view.release[:, self.release_rows] if self.real_rows is None else self.view.real[:, self.real_rows]
+        return self.view.release if self.real_rows is None else self.view.real[:, self.real_rows]
 
     def points(self, scale: Scale) -> Points:
         points = space(self.view, scale)
-        return points.release[:, self.release_rows] if self.real_rows is None else points.real[:, self.real_rows]
+        return points.release if self.real_rows is None else points.real[:, self.real_rows]
 
     def neighbours(self, scale: Scale, places: Rows) -> Neighbours:
         """A search of its own: those that the attacks share can miss the closest row on this scale."""
@@ -68,15 +67,9 @@ def two_closest(table: Searched, metric: Metric, places: Rows) -> Floats:
         found, rows = table.neighbours("exact", places)
         whole = space(view, "exact").full * len(view.columns)
         return np.where(rows < 0, np.inf, found / whole)[:, :2]
-    best = np.full((len(places), 2), np.inf)
     if metric == "euclidean":
-        return np.sqrt(_search(table, places, closest.EUCLIDEAN, partial(_coordinates, missing=_APART), best)[0])
-    return _search(table, places, closest.COSINE, _directions, best)[0]
-
-
-def most_similar(table: Searched, places: Rows, best: Floats) -> Rows:
-    """For each target, the table's closest row by the published Gower distance; or -1 if none is closer than `best`."""
-    return _search(table, places, closest.GOWER, _with_gaps, best[:, None].copy())[1]
+        return np.sqrt(_search(table, places, closest.EUCLIDEAN, partial(_coordinates, missing=_APART)))
+    return _search(table, places, closest.COSINE, _directions)
 
 
 def _gower(table: Searched, places: Rows) -> Floats:
@@ -117,11 +110,6 @@ def _coordinates(view: View, codes: Codes, labels: Points, missing: float) -> Ax
             yield np.nan_to_num(shares_of_range(column), nan=missing)[codes[c]], 1.0
 
 
-def _with_gaps(view: View, codes: Codes, labels: Points) -> Axes:
-    for c, (axis, weight) in enumerate(_coordinates(view, codes, labels, 0.0)):
-        yield np.where(codes[c] == MISSING, np.nan, axis), weight
-
-
 def _directions(view: View, codes: Codes, labels: Points) -> Axes:
     """Categories are one-hot, so two differ by a square of 2. A missing number is 1 on an axis of its own."""
     squares = np.zeros(codes.shape[1])
@@ -141,20 +129,17 @@ def _directions(view: View, codes: Codes, labels: Points) -> Axes:
     yield np.sqrt(squares + origin), 0.0
 
 
-def _search(
-    table: Searched, places: Rows, metric: int, axes: Callable[[View, Codes, Points], Axes], best: Floats
-) -> tuple[Floats, Rows]:
-    """The least distances, merged into `best`, and the closest row. Taking the table in chunks bounds the memory."""
+def _search(table: Searched, places: Rows, metric: int, axes: Callable[[View, Codes, Points], Axes]) -> Floats:
+    """The two least distances. Taking the table in chunks bounds the memory."""
     view, codes, points = table.view, table.codes, table.points("range")
     grid = space(view, "range")
     own, weights = zip(*axes(view, view.real[:, view.targets[places]], grid.targets[:, places]), strict=True)
     queries = np.stack(own, axis=1)
-    rows = np.full(len(places), -1)
+    best = np.full((len(places), 2), np.inf)
     size = _CHUNK_CELLS // len(weights)
     for start in range(0, codes.shape[1], size):
         chunk = np.s_[:, start : start + size]
         leaves = grid.index(points[chunk], view.every_column).rows
         others = np.stack([axis for axis, _ in axes(view, codes[chunk], points[chunk])])
-        closer = closest.improve(metric, others, leaves, queries, np.array(weights), best)
-        rows = np.where(closer < 0, rows, start + closer)
-    return best, rows
+        closest.improve(metric, others, leaves, queries, np.array(weights), best)
+    return best

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from auditbox.data.model import Flags, Floats
+from auditbox.data.model import Flags
 from auditbox.describe.gower import published_gower
 from auditbox.describe.metrics import exact_rows
 from auditbox.describe.samples import first_targets, narrowed
@@ -21,15 +21,18 @@ def neighbour_test(experiment: Experiment) -> NeighbourTest | None:
     sample = narrowed(experiment, places)
     distances = sample.per_person(published_gower(experiment.view, places))
     share = float(sample.member.mean())
+    quantiles = sorted({*QUANTILES, round(share, 6)})
     return NeighbourTest(
         auc=roc.auc(-distances, sample.member).interval(),
         chance_precision=share,
-        thresholds=tuple(_confusion(distances, sample.member, at) for at in sorted({*QUANTILES, round(share, 6)})),
+        thresholds=tuple(
+            _confusion(distances <= cut, sample.member, at)
+            for at, cut in zip(quantiles, np.quantile(distances, quantiles), strict=True)
+        ),
     )
 
 
-def _confusion(distances: Floats, member: Flags, quantile: float) -> Confusion:
-    called = distances <= np.quantile(distances, quantile)
+def _confusion(called: Flags, member: Flags, quantile: float) -> Confusion:
     true_negatives, false_negatives, false_positives, true_positives = np.bincount(2 * called + member, minlength=4)
     return Confusion(
         quantile=quantile,

@@ -37,8 +37,8 @@ class Analysis:
         if isinstance(subject, People):
             return self.people(subject).seen_in(_name(subject)) if self.people else Result()
         found = self.run(subject).seen_in(subject.name, subject.sources)
-        # A block's scores are among the whole row's, whose details therefore stand for both.
-        return replace(found, membership=None, ranking=None) if subject.name.kind == "block" else found
+        # A block's scores are among the whole row's, whose ranking therefore stands for both.
+        return replace(found, ranking=None) if subject.name.kind == "block" else found
 
     def control(self, subject: Subject) -> Result:
         if isinstance(subject, People):

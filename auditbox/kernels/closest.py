@@ -9,63 +9,51 @@ from auditbox.data.model import Floats
 from auditbox.kernels.lanes import LANES, Numbers
 from auditbox.kernels.runtime import in_slices, kernel
 
-GOWER, EUCLIDEAN, COSINE = range(3)
-"""Every column's gap is `min(|a - b|, 1)`. Gower is their mean where neither value is NaN, and 1 if there is none.
-
-The others take the sum of `weight * gap ** 2` as the squared distance between two vectors. Euclidean returns that
-square. Cosine reads each vector's length, which must not be 0, from the last column, whose weight must be 0.
+EUCLIDEAN, COSINE = range(2)
+"""Both take the sum of `weight * min(|a - b|, 1) ** 2` as the squared distance between two vectors. Euclidean returns
+that square. Cosine reads each vector's length, which must not be 0, from the last column, whose weight must be 0.
 """
 
 
-def improve(metric: int, points: Floats, leaves: Numbers, queries: Floats, weights: Floats, best: Floats) -> Numbers:
+def improve(metric: int, points: Floats, leaves: Numbers, queries: Floats, weights: Floats, best: Floats) -> None:
     """Merge the distances to `points` into `best`, which holds each query's least so far, in ascending order.
 
     `points` has shape (columns, rows) and `queries` (queries, columns). `leaves` groups similar rows, as
-    `Index.rows` does. Returns each query's closest row, or -1 where none beat `best`.
+    `Index.rows` does.
     """
     values = np.ascontiguousarray(points[:, np.where(leaves < 0, leaves[:, :1], leaves)].swapaxes(0, 1))
     leaf_boxes = _boxes(values, values)
     group_boxes = _boxes(*leaf_boxes)
-    closest = np.full(len(queries), -1, np.int32)
 
     def search(part: slice) -> None:
-        scratch = np.empty((len(group_boxes[0]) + 3, LANES))
+        scratch = np.empty((len(group_boxes[0]) + 2, LANES))
         tree = (values, leaves, *leaf_boxes, *group_boxes)
-        _search(metric, *tree, weights, queries[part], scratch, best[part], closest[part])
+        _search(metric, *tree, weights, queries[part], scratch, best[part])
 
     in_slices(search, len(queries), 512)
-    return closest
 
 
 def _boxes(lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
-    """One lane for each block's range. NaN spreads, and then bounds nothing."""
+    """One lane for each block's range."""
     padded = np.minimum(np.arange(-(-len(lows) // LANES) * LANES), len(lows) - 1).reshape(-1, LANES)
     low, high = (np.ascontiguousarray(ends[padded].swapaxes(1, 2)) for ends in (lows.min(axis=2), highs.max(axis=2)))
     return low, high
 
 
 @kernel
-def _measure(
-    metric: int, lows: Floats, highs: Floats, boxes: bool, query: Floats, weights: Floats, counts: Floats, out: Floats
-) -> None:
+def _measure(metric: int, lows: Floats, highs: Floats, query: Floats, weights: Floats, out: Floats) -> None:
     """The least distance that a row within each of 64 boxes can have. A row is a box with equal ends."""
     for lane in range(LANES):
-        out[lane] = counts[lane] = 0.0
+        out[lane] = 0.0
     for c in range(len(query)):
         value, weight = query[c], weights[c]
-        if value != value:
-            continue
         for lane in range(LANES):
             below, above = lows[c, lane] - value, value - highs[c, lane]
             gap = below if below > above else above
-            counts[lane] += 1.0 if boxes or gap == gap else 0.0
             gap = gap if gap > 0.0 else 0.0
             gap = gap if gap < 1.0 else 1.0
-            out[lane] += gap if metric == GOWER else weight * gap * gap
-    if metric == GOWER:
-        for lane in range(LANES):
-            out[lane] = out[lane] / counts[lane] if counts[lane] else 1.0
-    elif metric == COSINE:
+            out[lane] += weight * gap * gap
+    if metric == COSINE:
         # The law of cosines, with the length that brings the box nearest.
         length = query[-1]
         for lane in range(LANES):
@@ -98,28 +86,25 @@ def _search(
     queries: Floats,
     scratch: Floats,
     found: Floats,
-    closest: Numbers,
 ) -> None:
-    counts, distances, leaf_bounds, group_bounds = scratch[0], scratch[1], scratch[2], scratch[3:].reshape(-1)
+    distances, leaf_bounds, group_bounds = scratch[0], scratch[1], scratch[2:].reshape(-1)
     for q in range(len(queries)):
         query, best = queries[q], found[q]
         for block in range(len(group_lows)):
-            _measure(metric, group_lows[block], group_highs[block], True, query, weights, counts, scratch[3 + block])
+            _measure(metric, group_lows[block], group_highs[block], query, weights, scratch[2 + block])
         while True:
             group = _take_least(group_bounds, len(leaf_lows), best[-1])
             if group < 0:
                 break
-            _measure(metric, leaf_lows[group], leaf_highs[group], True, query, weights, counts, leaf_bounds)
+            _measure(metric, leaf_lows[group], leaf_highs[group], query, weights, leaf_bounds)
             while True:
                 place = _take_least(leaf_bounds, min(LANES, len(rows) - group * LANES), best[-1])
                 if place < 0:
                     break
                 leaf = group * LANES + place
-                _measure(metric, values[leaf], values[leaf], False, query, weights, counts, distances)
+                _measure(metric, values[leaf], values[leaf], query, weights, distances)
                 for lane in range(LANES):
                     if distances[lane] < best[-1] and rows[leaf, lane] >= 0:
-                        if distances[lane] < best[0]:
-                            closest[q] = rows[leaf, lane]
                         for rank in range(len(best) - 1, 0, -1):
                             best[rank] = max(best[rank - 1], min(best[rank], distances[lane]))
                         best[0] = min(best[0], distances[lane])

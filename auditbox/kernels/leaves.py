@@ -10,6 +10,7 @@ from auditbox.kernels.lanes import (
     LANES,
     Numbers,
     Points,
+    aligned,
     at_most,
     both,
     differs,
@@ -48,6 +49,14 @@ class Neighbours(NamedTuple):
 def neighbours_of(best: Candidates) -> Neighbours:
     distances = np.right_shift(best, 32, out=np.empty(best.shape, np.int32), casting="unsafe")
     return Neighbours(distances, best.astype(np.int32))
+
+
+def in_leaves(points: Points) -> Points:
+    """From shape (columns, rows) to (leaves, columns, lanes), in the order given. Spare lanes hold 0."""
+    spare = -points.shape[1] % LANES
+    leaves = aligned((points.shape[1] + spare) // LANES, len(points), LANES)
+    leaves[:] = np.pad(points, ((0, 0), (0, spare))).reshape(len(points), len(leaves), LANES).transpose(1, 0, 2)
+    return leaves
 
 
 @inlined

@@ -14,6 +14,7 @@ from auditbox.kernels.leaves import (
     Candidates,
     Neighbours,
     apart,
+    in_leaves,
     keep_nearest,
     neighbours_of,
     unequal,
@@ -42,10 +43,8 @@ def nearest_by_each(
     which, groups = np.nonzero(patterns)
     layout = (starts, np.ascontiguousarray(groups), np.searchsorted(which, np.arange(len(sets) + 1)))
 
-    count, spare = points.shape[1], -points.shape[1] % LANES
-    leaves = aligned((count + spare) // LANES, len(order), LANES)
-    leaves[:] = np.pad(points[order], ((0, 0), (0, spare))).reshape(len(order), -1, LANES).transpose(1, 0, 2)
-    rows = np.r_[np.arange(count), np.full(spare, -1)].astype(np.int32).reshape(-1, LANES)
+    leaves, count = in_leaves(points[order]), points.shape[1]
+    rows = np.r_[np.arange(count), np.full(-count % LANES, -1)].astype(np.int32).reshape(-1, LANES)
     by_row, metric = (
         np.ascontiguousarray(queries[order].T),
         (caps[order], weights[order], bool((weights[caps > 1] == 1).all())),

@@ -44,12 +44,10 @@ def cross_fit(features: Matrix, member: Flags) -> Ensemble:
     x = features if len(used) == len(features) else features[used]
     correlations = (x @ x.T).astype(np.float64) / len(member)
     scores, called = np.zeros(len(member)), np.zeros(len(member), np.bool_)
-    for k in range(FOLDS):
-        chosen, gap, held = np.searchsorted(used, screened[k]), gaps[k, screened[k]], fold == k
-        among, people = correlations[chosen].take(chosen, axis=1), 1 / float(weights[k] @ weights[k])
-        slopes = np.zeros(len(x))
-        slopes[chosen] = _discriminant(among, gap, people)
-        few = chosen[_stepwise(among, gap, people)]
+    places, people = np.searchsorted(used, screened), FOLDS / float(np.vdot(weights, weights))
+    every = _discriminants(correlations, gaps[:, used], places, people)
+    for k, (chosen, slopes) in enumerate(zip(places, every, strict=True)):
+        few, held = _stepwise(correlations, chosen, gaps[k, screened[k]], people), fold == k
         slopes[few] += _logistic(x[few], member, weights[k], people)
         fitted = ((slopes / 2).astype(np.float32) @ x).astype(np.float64)
         scores[held] = fitted[held]
@@ -63,14 +61,19 @@ def _balanced(member: Flags, fitted_on: Flags) -> Floats:
     return np.asarray(fitted_on * np.where(member, 0.5 / members, 0.5 / others))
 
 
-def _discriminant(correlations: Floats, gap: Floats, people: float) -> Floats:
-    slopes = np.linalg.solve(correlations + np.eye(len(gap)) * _DISCRIMINANT_RIDGE / people, gap)
-    return 2 * slopes / max(1 - float(gap @ slopes), 0.05)
+def _discriminants(correlations: Floats, gaps: Floats, chosen: Rows, people: float) -> Floats:
+    """Each fold's slopes on its `chosen` features. Folds that chose the same share one factorisation."""
+    slopes, sets = np.zeros(gaps.shape), np.sort(chosen, axis=1)
+    for own in {each.tobytes(): each for each in sets}.values():
+        among, cells = correlations[own].take(own, axis=1), np.ix_((sets == own).all(axis=1), own)
+        among[np.diag_indices(len(own))] += _DISCRIMINANT_RIDGE / people
+        slopes[cells] = np.linalg.solve(among, gaps[cells].T).T
+    return np.asarray(2 * slopes / np.maximum(1 - (gaps * slopes).sum(axis=1, keepdims=True), 0.05))
 
 
-def _stepwise(correlations: Floats, gap: Floats, people: float) -> Rows:
-    """The strongest features, which come first, and those that add most to the ones already taken."""
-    left, spare, unexplained = gap.copy(), np.diag(correlations) + 0.02, 1.0
+def _stepwise(correlations: Floats, chosen: Rows, gap: Floats, people: float) -> Rows:
+    """The strongest of the `chosen` features, which come first, and those that add most to the ones already taken."""
+    left, spare, unexplained = gap.copy(), np.diag(correlations)[chosen] + 0.02, 1.0
     taken: list[int] = []
     directions = np.zeros((_STEPS, len(gap)))
     for step in range(min(_STEPS, len(gap))):
@@ -79,18 +82,19 @@ def _stepwise(correlations: Floats, gap: Floats, people: float) -> Rows:
         best = int(gains.argmax())
         if gains[best] * people < _STEP_Z**2 * unexplained:
             break
-        direction = directions[step] = (correlations[best] - directions[:, best] @ directions) / np.sqrt(spare[best])
+        own = correlations[chosen[best], chosen]
+        direction = directions[step] = (own - directions[:, best] @ directions) / np.sqrt(spare[best])
         left -= direction * left[best] / np.sqrt(spare[best])
         spare -= direction**2
         unexplained = max(unexplained - gains[best], 0.05)
         taken.append(best)
-    return np.union1d(np.array(taken, np.intp), np.arange(min(_STRONGEST, len(gap))))
+    return chosen[sorted({*taken, *range(min(_STRONGEST, len(gap)))})]
 
 
 def _logistic(x: Matrix, member: Flags, weights: Matrix, people: float) -> Floats:
     """Ridge logistic regression by Newton's method. The intercept is fitted and left out."""
-    x = np.r_[x, np.ones((1, len(member)), np.float32)]
-    penalty = np.r_[np.full(len(x) - 1, _LOGISTIC_RIDGE), 1e-3] / people
+    x = np.concatenate([x, np.ones((1, len(member)), np.float32)])
+    penalty = np.array([_LOGISTIC_RIDGE] * (len(x) - 1) + [1e-3]) / people
     slopes = np.zeros(len(x))
     for _ in range(6):
         chance = 1 / (1 + np.exp(-np.clip(slopes.astype(np.float32) @ x, -30, 30)))

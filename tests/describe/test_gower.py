@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from auditbox.describe.gower import published_gower
+from auditbox.describe import gower
 
 
 def plain_gower(view):
@@ -16,10 +16,13 @@ def plain_gower(view):
 
 
 @pytest.mark.parametrize("missing", [0, 0.01, 0.1, 0.5])
-def test_the_search_finds_what_comparing_every_pair_does(people, staged, missing):
+@pytest.mark.parametrize("indexed", [4, 100, 10_000])
+def test_the_search_finds_what_comparing_every_pair_does(people, staged, monkeypatch, missing, indexed):
+    monkeypatch.setattr(gower, "_WORTH_AN_INDEX", indexed)
+
     def wide(n, seed):
         parts = [people(n, 10 * seed + part, missing).add_suffix(f" {part}") for part in range(3)]
         return parts[0].join(parts[1:])
 
     view = staged(wide(150, 1), wide(600, 2), wide(150, 3))[0].view
-    assert published_gower(view, np.arange(300)) == pytest.approx(plain_gower(view), abs=1e-12)
+    assert gower.published_gower(view, np.arange(300)) == pytest.approx(plain_gower(view), abs=1e-12)

@@ -11,27 +11,20 @@ def twin(metric, points, queries):
     if metric == closest.COSINE:
         points, queries = points[:-1] / points[-1], queries[:, :-1] / queries[:, -1:]
         return 1 - queries @ points
-    gaps = np.minimum(np.abs(queries[:, :, None] - points), 1)
-    if metric == closest.EUCLIDEAN:
-        return (gaps**2).sum(axis=1)
-    compared = (~np.isnan(gaps)).sum(axis=1)
-    return np.where(compared > 0, np.nansum(gaps, axis=1) / np.maximum(compared, 1), 1)
+    return (np.minimum(np.abs(queries[:, :, None] - points), 1) ** 2).sum(axis=1)
 
 
-@pytest.mark.parametrize("metric", [closest.GOWER, closest.EUCLIDEAN, closest.COSINE])
+@pytest.mark.parametrize("metric", [closest.EUCLIDEAN, closest.COSINE])
 @given(st.sampled_from([2, 63, 65, 700, 9000]), st.integers(1, 5), st.sampled_from([3, 1000]), st.integers(0, 99))
 def test_the_closest_rows_are_those_of_a_full_comparison(metric, rows, columns, levels, seed):
     random = np.random.default_rng(seed)
     grid = random.integers(1, levels + 1, (columns, rows + 20)).astype(np.uint16)
     values, weights = grid / levels, np.ones(columns)
-    if metric == closest.GOWER:
-        values[random.random(values.shape) < 0.2] = np.nan
     if metric == closest.COSINE:
         values, weights = np.vstack([values, np.linalg.norm(values, axis=0)]), np.r_[weights, 0]
     points, queries = values[:, :rows], values[:, rows:].T.copy()
     leaves = build_index(grid[:, :rows], np.full(columns, levels, np.uint16), np.ones(columns, np.uint16)).rows
     best = np.full((20, 2), np.inf)
-    found = closest.improve(metric, points, leaves, queries, weights, best)
+    closest.improve(metric, points, leaves, queries, weights, best)
     expected = twin(metric, points, queries)
     np.testing.assert_allclose(best, np.sort(expected)[:, :2], atol=1e-12)
-    np.testing.assert_allclose(expected[np.arange(20), found], best[:, 0], atol=1e-12)

@@ -64,7 +64,10 @@ def settle_text(field: Field) -> None:
                 field.kind = "category"
                 field.cells = {part: cells.as_words() for part, cells in field.cells.items()}
                 return
-            if part != "train" or field.plan.type or not len(cells.numbers):
+            # The training file may have words among its numbers, and then a holdout cut from the same table has too.
+            known = cells.word_counts @ list(map(set(field.first.words).__contains__, cells.words))
+            as_in_training = part != "release" and 2 * known > cells.word_counts.sum()
+            if not as_in_training or field.plan.type or not len(cells.numbers):
                 field.refusals.append(
                     field.refusal(part, f"holds text that cannot be read as {field.kind}s; {_WAY_OUT}")
                 )

@@ -59,7 +59,7 @@ def whole_rows(view: View) -> Tally:
 
 
 def is_sparse(holders: Codes) -> bool:
-    return bool(len(holders) and (holders > 1).mean() <= SPARSE_SHARE)
+    return bool(len(holders) and np.count_nonzero(holders > 1) / len(holders) <= SPARSE_SHARE)
 
 
 def twins(view: View, values: float, commoner: float, rows: int, *, sparse: bool, holders: int = 1) -> Chance:

@@ -66,7 +66,7 @@ def _fitted(experiment: Experiment, scores: list[Score]) -> Ensemble:
 
 
 def _lead(result: Result) -> float:
-    return result.membership.auc.estimate - 0.5 if result.membership else 0.0
+    return roc.auc_value(result.ranking.scores, result.ranking.member) - 0.5 if result.ranking else 0.0
 
 
 def _ranked(block: Experiment) -> tuple[str, ...]:
@@ -81,6 +81,9 @@ def assess_scores(experiment: Experiment, scores: list[Score]) -> Result:
     measures = tuple(_measures(experiment, fitted, _drivers(experiment, scores, fitted)))
     if experiment.planted:
         return Result(measures=measures)
+    ranking = Ranking(experiment.person_numbers[experiment.attacked], fitted.scores, member)
+    if experiment.name.kind == "block":  # its scores are among the whole row's, whose details stand for both
+        return Result(measures=measures, ranking=ranking)
     details = Membership(
         auc=roc.auc(fitted.scores, member, roc.REFIT).interval(),
         roc=roc.curve(fitted.scores, member),
@@ -88,7 +91,6 @@ def assess_scores(experiment: Experiment, scores: list[Score]) -> Result:
         epsilon_low=roc.epsilon_low(fitted.scores, member, experiment.plan.generator.delta or 0.0, roc.REFIT),
         filtered=_filtered(experiment),
     )
-    ranking = Ranking(experiment.person_numbers[experiment.attacked], fitted.scores, member)
     return Result(measures=measures, membership=details, ranking=ranking)
 
 

@@ -168,7 +168,7 @@ def _agreement(view: View, table: Codes, nearest_rows: Codes, further: Codes) ->
         values[rows < 0] = worst
     best_row = np.take_along_axis(read, surprise.argmax(axis=1, keepdims=True), axis=1)
     first, second, third = (np.sort(values, axis=1)[:, :-5:-1] for values in (surprise, capped, squares))
-    among_nearest = np.stack([values[:, : nearest_rows.shape[1]].max(axis=1) for values in (surprise, capped)])
+    among_nearest = np.array([values.T[: nearest_rows.shape[1]] for values in (surprise, capped)]).max(axis=1)
     return _Agreement(first, second, third, best_row, among_nearest)
 
 

@@ -17,7 +17,7 @@ from auditbox.experiment.space import frequencies
 from auditbox.experiment.trials import measure_trial, on_the_exposed
 from auditbox.experiment.view import View
 from auditbox.findings.singling_out.attack import Matches, attack
-from auditbox.findings.singling_out.excess import excess_of, sides_of
+from auditbox.findings.singling_out.excess import excess_of, matches_in
 from auditbox.stats.intervals import difference, rate, residual
 
 
@@ -50,10 +50,10 @@ def assess_matches(experiment: Experiment, found: list[Matches]) -> Result:
 
 def singled_out(experiment: Experiment, people: Codes) -> Flags:
     """For every real person, whether some predicate singles them out, or would have had they been a member."""
-    member, other = sides_of(experiment.is_member, people)
-    members = member.sum(axis=1, keepdims=True)
+    predicate, person = matches_in(people)
+    member = experiment.is_member[person]
     flags = np.zeros(experiment.view.people, np.bool_)
-    flags[people[(member & (members == 1)) | (other & (members == 0))]] = True
+    flags[person[np.bincount(predicate[member], minlength=len(people))[predicate] == member]] = True
     return flags
 
 
@@ -61,7 +61,8 @@ def _measure(experiment: Experiment, found: Matches, tried: int) -> Measure:
     is_member = experiment.is_member
     n, m = int(is_member.sum()), int((~is_member).sum())
     excess = excess_of(is_member, found.people)
-    blind = sides_of(experiment.is_member, found.baseline)[0].sum(axis=1) == 1
+    predicate, person = matches_in(found.baseline)
+    blind = np.bincount(predicate[is_member[person]], minlength=len(found.baseline)) == 1
     baseline = rate(float(blind.mean()), len(blind))
     risk = excess.estimate if m else residual(excess.estimate, baseline)
     people = singled_out(experiment, found.people)

@@ -27,10 +27,10 @@ class Excess:
     estimate: Estimate
 
 
-def sides_of(is_member: Flags, people: Codes) -> tuple[Flags, Flags]:
-    """Which of the matched people are members, and which are in the holdout."""
-    member = np.r_[is_member, False][people]
-    return member, (people >= 0) & ~member
+def matches_in(people: Codes) -> tuple[Rows, Codes]:
+    """The predicate and the person of each match."""
+    places = np.flatnonzero(people >= 0)
+    return places // people.shape[1], people.take(places)
 
 
 def excess_of(is_member: Flags, people: Codes) -> Excess:
@@ -41,8 +41,7 @@ def excess_of(is_member: Flags, people: Codes) -> Excess:
     """
     n, m = int(is_member.sum()), int((~is_member).sum())
     ratio = n / m if m else 0.0
-    predicate, place = np.nonzero(people >= 0)
-    person = people[predicate, place]
+    predicate, person = matches_in(people)
     member = is_member[person]
     members, matched = (np.bincount(some, minlength=len(people)) for some in (predicate[member], predicate))
     weights = _weights(predicate, person, matched, n, m)

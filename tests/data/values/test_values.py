@@ -193,6 +193,12 @@ def test_a_holdout_with_text_for_numbers_is_refused(bench):
         bench.load(column(1, 2, 3), holdout=column("low", "high", "low"))
 
 
+def test_a_holdout_may_have_more_of_the_words_that_stand_among_the_training_files_numbers(bench):
+    train, holdout = column(*[1, 2, 3, "some", "some"] * 20), column(*[1, 2, "some", "some", "some"] * 10)
+    table = bench.load(train, holdout=holdout).tables[0]
+    assert set(table.holdout.codes[0]) < set(table.train.codes[0])
+
+
 def test_fractions_for_a_boolean_are_compared_as_numbers(bench):
     loaded = bench.load(column(True, False), column(0.9, 0.2))
     assert bench.values(loaded, "x") == [1, 0]

@@ -8,7 +8,7 @@ import numpy as np
 
 from auditbox.data.model import Floats, Rows
 from auditbox.experiment.view import View
-from auditbox.findings.reencoding.decoders.samples import NUMBER_COLUMNS, Sample, varied
+from auditbox.findings.reencoding.decoders.samples import NUMBER_COLUMNS, Sample, centred, varied
 from auditbox.findings.reencoding.decoders.undoings import Undoing
 
 NAME = "affine"
@@ -42,11 +42,7 @@ def search(view: View, basis: Rows) -> tuple[Undoing, int] | None:
 
 def _frame(values: Floats) -> tuple[Floats, Floats]:
     """The centre, and the matrix that takes centred rows to the table's own axes. `values` is used up."""
-    absent = np.isnan(values)
-    values[absent] = 0
-    centre = values.sum(axis=1, keepdims=True) / np.maximum((~absent).sum(axis=1, keepdims=True), 1)
-    values -= centre
-    values[absent] = 0
+    values, centre = centred(values)
     parts = np.array_split(values, -(-values.shape[1] // _ROWS_AT_ONCE), axis=1)
     variances, directions = np.linalg.eigh(values @ values.T / values.shape[1])
     spread = variances > 1e-6 * variances[-1]

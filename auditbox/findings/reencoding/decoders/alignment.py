@@ -14,7 +14,7 @@ from auditbox.experiment.space import full_scale, on_scale, ranks
 from auditbox.experiment.view import View
 from auditbox.findings.identity.pairs import runs
 from auditbox.findings.reencoding.decoders.hits import ChanceEvents, Hits
-from auditbox.findings.reencoding.decoders.samples import standard, varied
+from auditbox.findings.reencoding.decoders.samples import centred, standard, varied
 from auditbox.kernels.index import build_index
 from auditbox.kernels.neighbours import nearest
 
@@ -93,10 +93,8 @@ def _kept(own: Codes, paired: Codes) -> bool:
 
 def standardised(features: Floats) -> Floats:
     """Missing values fall on the mean."""
-    present = ~np.isnan(features)
-    mean = np.nansum(features, axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
-    centred = np.where(present, features - mean, 0)
-    scaled: Floats = centred / np.maximum(centred.std(axis=1, keepdims=True), 1e-9)
+    scaled = centred(features.copy())[0]
+    scaled /= np.maximum(np.sqrt(np.einsum("ij,ij->i", scaled, scaled) / scaled.shape[1]), 1e-9)[:, None]
     return scaled
 
 

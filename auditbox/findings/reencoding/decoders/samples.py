@@ -81,6 +81,16 @@ def varied(view: View) -> tuple[tuple[int, ...], tuple[int, ...]]:
     )
 
 
+def centred(values: Floats) -> tuple[Floats, Floats]:
+    """Each row less its mean, in place, with 0 for a missing value; and the means."""
+    absent = np.isnan(values)
+    values[absent] = 0
+    centre = values.sum(axis=1, keepdims=True) / np.maximum(values.shape[1] - absent.sum(axis=1, keepdims=True), 1)
+    values -= centre
+    values[absent] = 0
+    return values, centre
+
+
 def turns(groups: Codes | Rows) -> Rows:
     """How many rows of its group come before each row."""
     order = np.argsort(groups, kind="stable")

@@ -89,7 +89,7 @@ def screen(view: View, undoing: Undoing) -> Screened:
     real, release = screening_samples(view)
     points = undoing.points(real)
     index = build_index(points, *undoing.metric())
-    asked = np.hstack([undoing.points(release), points[:, : len(release)]])
+    asked = np.concatenate([undoing.points(release), points[:, : len(release)]], axis=1)
     everyone = np.arange(len(real), dtype=np.int32)
     owners = np.concatenate([np.full(len(release), -1, np.int32), everyone[: len(release)]])
     found = nearest(index, asked, NEIGHBOURS, owners=(everyone, owners))
@@ -97,12 +97,18 @@ def screen(view: View, undoing: Undoing) -> Screened:
     tightness = np.clip(np.log((found.distances[:, -1] + floor) / (found.distances[:, 0] + floor) / 1.25), 0, 3)
     released, natural = tightness[: len(release)], tightness[len(release) :]
     tightest = np.argsort(-released, kind="stable")[: -(-len(release) // 5)]
-    gain = round(float(released.mean() - natural.mean()), 9)
-    noise = _NOISE_ERRORS * math.sqrt(released.var() / len(released) + natural.var() / len(natural))
+    (own, variance), (usual, other_variance) = map(_mean_and_its_variance, (released, natural))
+    gain, noise = round(own - usual, 9), _NOISE_ERRORS * math.sqrt(variance + other_variance)
     exact = found.distances[:, 0] <= floor
-    decisive = bool(exact[: len(release)].mean() - exact[len(release) :].mean() >= DECISIVE_SHARE)
+    shares = [np.count_nonzero(some) / len(some) for some in (exact[: len(release)], exact[len(release) :])]
+    decisive = bool(shares[0] - shares[1] >= DECISIVE_SHARE)
     pairs = real.part(found.rows[tightest, 0].astype(np.intp)), release.part(tightest)
     return Screened(undoing, gain, *pairs, gain > max(CLEAR_GAIN, noise), decisive)
+
+
+def _mean_and_its_variance(values: Floats) -> tuple[float, float]:
+    mean = float(values.sum()) / len(values)
+    return mean, max(0.0, float(values @ values) / len(values) - mean * mean) / len(values)
 
 
 def best_of(view: View, undoings: Iterable[Undoing], best: Screened | None = None) -> Screened:
