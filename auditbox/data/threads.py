@@ -9,7 +9,7 @@ Result = TypeVar("Result")
 
 _THREADS = 3
 """One for each file of an audit."""
-FEW_ROWS = 8_000
+FEW_ROWS = 5_000
 """With fewer in all the files, numpy's calls are so short that threads mostly wait for each other."""
 
 

@@ -76,9 +76,7 @@ class Bench:
         )
 
     def typical(self, run, once=False):
-        """The run with the median time."""
-        runs = sorted((run() for _ in range(1 if once else self.repeats)), key=lambda each: each["seconds"])
-        return runs[len(runs) // 2]
+        return median([run() for _ in range(1 if once else self.repeats)])
 
     def audit(self, files, *more, once=False, command="run", **environment):
         """The whole signed audit through the command line, start-up included."""
@@ -100,6 +98,10 @@ class Bench:
             ran = timed([peer_python(self.peer_base), HERE / script, *files, *options])
             self.peer_timings[key] = {name: ran[name] for name in ("seconds", "peak", "targets") if name in ran}
         return self.peer_timings[key]
+
+
+def median(runs):
+    return sorted(runs, key=lambda each: each["seconds"])[len(runs) // 2]
 
 
 def measurements(run):

@@ -14,6 +14,7 @@ import pandas as pd
 
 TRAITS = 4
 LEVELS = (2, 7, 16, 5, 42, 2, 9, 14, 200)
+SECTIONS = 14
 DRAWN_AT_ONCE = 500_000
 
 
@@ -21,6 +22,8 @@ class Shape(NamedTuple):
     numbers: int
     categories: int
     missing: float = 0.01
+    skipped: float = 0
+    """The share of people who skip each section of columns, as in a survey."""
 
 
 SHAPES = {
@@ -30,6 +33,7 @@ SHAPES = {
     "all-categories": Shape(0, 15),
     "all-numbers": Shape(15, 0),
     "many-missing": Shape(6, 9, missing=0.4),
+    "survey": Shape(30, 30, skipped=0.35),
 }
 
 
@@ -37,11 +41,12 @@ def draw(shape, rows, rng):
     weights = np.random.default_rng(0).normal(size=(shape.numbers + shape.categories, TRAITS + 1))
     weights /= np.linalg.norm(weights, axis=1, keepdims=True)
     traits = rng.normal(size=(rows, TRAITS))
-    columns = {}
+    skips, columns = rng.spawn(1)[0].random((SECTIONS, rows), np.float32) < shape.skipped, {}
     for index, (*shared, own) in enumerate(weights):
         score = traits @ shared + own * rng.normal(size=rows)
         values = number(score, index) if index < shape.numbers else category(score, index - shape.numbers)
-        columns[f"column_{index}"] = pd.Series(values).mask(rng.random(rows) < shape.missing)
+        blank = (rng.random(rows) < shape.missing) | skips[index % SECTIONS]
+        columns[f"column_{index}"] = pd.Series(values).mask(blank)
     return pd.DataFrame(columns)
 
 

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from bench import measurements
+from bench import measurements, median
 from peers import RELEASED
 
+SMALL = (1000, 500, 1000)
 ADULT = (16_000, 8_000, 16_000)
-SHAPES = ("narrow", "wide", "all-categories", "all-numbers", "many-missing")
+SHAPES = ("narrow", "wide", "all-categories", "all-numbers", "many-missing", "survey")
 GB = 10**9
 
 
@@ -131,17 +132,25 @@ def first_run(bench):
 
 
 def shapes(bench):
-    for shape in ("mixed", *SHAPES):
-        for rows in ((1000, 500, 1000), ADULT)[: 1 if shape == "wide" else 2]:
-            files = bench.made_up(shape, *rows)
-            work = f"Made-up {shape}, {bench.scaled(rows[0]):,} rows"
-            both = (bench, bench.released)
-            signed, unsealed = (
-                [b.audit(files, once=rows == ADULT) for b in both],
-                [b.python("measure", files, once=rows == ADULT) for b in both],
-            )
-            for how, (ours, before) in (("`run`", signed), ("Python", unsealed)):
-                yield faster(f"{work}, {how}", ours, RELEASED, before, 1)
+    tables = [
+        (f"Made-up {shape}", rows, bench.made_up(shape, *rows))
+        for shape in ("mixed", *SHAPES)
+        for rows in (SMALL, ADULT)[: 1 if shape == "wide" else 2]
+    ]
+    tables += [("Diamonds with a CART release", SMALL, bench.made_up("cart", *SMALL))]
+    for name, rows, files in tables:
+        for how, run in (
+            ("`run`", lambda each, files=files: each.audit(files, once=True)),
+            ("Python", lambda each, files=files: each.python("measure", files, once=True)),
+        ):
+            ours, before = in_turn(bench, run, bench.repeats if rows == SMALL else 1)
+            yield faster(f"{name}, {bench.scaled(rows[0]):,} rows, {how}", ours, RELEASED, before, 1)
+
+
+def in_turn(bench, run, repeats):
+    """Our median run and the last release's. They alternate, so that a slow spell of the machine falls on both."""
+    pairs = [(run(bench), run(bench.released)) for _ in range(repeats)]
+    return [median(runs) for runs in zip(*pairs, strict=True)]
 
 
 def threads(bench):

@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
+import pytest
 
 from auditbox.data.model import Aligned, Column, Table
 from auditbox.experiment import setup as experiment
+from auditbox.experiment import space
 
 
 def table(people, each, seed):
@@ -25,3 +29,15 @@ def test_both_sides_get_the_same_limit_on_rows_per_person():
     run = set_up(table(10_000, 5, 1), table(100, 5, 2), table(10, 1, 3))
     assert len(run.attacked) == 10_100
     assert set(np.bincount(run.view.owners[run.view.targets])) == {3}
+
+
+@pytest.mark.parametrize("targets", [slice(0, 200, 3), slice(150, 400)], ids=["some of its targets", "others too"])
+@pytest.mark.parametrize("same_release", [True, False])
+def test_a_derived_view_finds_what_a_fresh_one_does(targets, same_release):
+    whole = set_up(table(300, 1, 1), table(100, 1, 2), table(300, 1, 3)).view
+    numbers = Column("b", 1000, np.r_[np.nan, np.arange(999.0) ** 2])
+    origin = replace(whole, columns=(whole.columns[0], numbers), targets=whole.targets[:200])
+    changes = {"targets": whole.targets[targets]} | ({} if same_release else {"release": whole.real[:, :300].copy()})
+    for search in (space.release_neighbours, space.real_neighbours):
+        for scale in ("blend", "range"):
+            assert np.array_equal(search(origin.derived(**changes), scale), search(replace(origin, **changes), scale))

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from auditbox.kernels.index import build_index
@@ -38,6 +38,7 @@ def assert_nearest(found, distances, k):
 
 
 @given(**shapes, k=st.sampled_from([1, 10]))
+@example(seed=0, rows=300_000, columns=3, variety=3000, k=10)  # more than one block of groups
 def test_nearest_agrees_with_numpy(seed, rows, columns, variety, k):
     _, points, queries, caps, weights = case(seed, rows, columns, variety)
     found = nearest(build_index(points, caps, weights), queries, k)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from auditbox.kernels.tally import row_keys, tally
 
 
-@given(seed=st.integers(0, 2**32), rows=st.sampled_from([1, 50, 400]), size=st.sampled_from([1, 3, 40]))
+@given(seed=st.integers(0, 2**32), rows=st.sampled_from([1, 50, 1500]), size=st.sampled_from([1, 3, 40]))
 def test_tally_agrees_with_numpy(seed, rows, size):
     random = np.random.default_rng(seed)
     real, release = (random.integers(size, size=(3, n), dtype=np.int32) for n in (rows, 200))

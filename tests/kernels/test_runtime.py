@@ -1,0 +1,57 @@
+import threading
+import time
+
+import numba
+import pytest
+
+from auditbox.kernels.runtime import in_threads
+from auditbox.kernels.turns import aside, taking_turns
+
+
+@pytest.fixture(autouse=True)
+def two_threads(monkeypatch):
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
+
+
+@pytest.mark.parametrize("lock", [None, threading.Lock()])
+def test_work_within_work_keeps_its_order(lock):
+    with taking_turns(lock):
+        found = in_threads(lambda row: in_threads(lambda column: row * column, range(row)), range(5))
+    assert found == [[row * column for column in range(row)] for row in range(5)]
+
+
+def test_the_first_items_error_wins_and_no_more_are_started():
+    started, failed = [], threading.Event()
+
+    def work(item):
+        started.append(item)
+        if item == 0:
+            failed.wait(10)
+        failed.set()
+        raise ValueError(item)
+
+    with pytest.raises(ValueError, match="0"):
+        in_threads(work, range(9))
+    assert sorted(started) == [0, 1]
+
+
+def test_threads_that_take_turns_overlap_only_when_one_steps_aside(monkeypatch):
+    monkeypatch.setattr("auditbox.kernels.turns._PATIENCE", 60)
+    meeting, events = threading.Barrier(2, timeout=10), []
+
+    def work(item):
+        with aside():
+            meeting.wait()
+        events.append(item)
+        time.sleep(0.01)
+        events.append(item)
+
+    with taking_turns(threading.Lock()):
+        in_threads(work, range(2))
+    assert events in ([0, 0, 1, 1], [1, 1, 0, 0])
+
+
+def test_a_thread_that_waits_in_its_turn_does_not_stop_the_other():
+    meeting = threading.Barrier(2, timeout=10)
+    with taking_turns(threading.Lock()):
+        assert sorted(in_threads(lambda _: meeting.wait(), range(2))) == [0, 1]
