@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.data.model import Codes
-from auditbox.kernels.runtime import kernel
+from auditbox.kernels.runtime import kernel, long
 from auditbox.kernels.tally import Keys
 
 Floats32 = NDArray[np.float32]
@@ -90,6 +90,7 @@ def _unpack(packed: Keys, mask: np.uint64, holders: Codes, starts: NDArray[np.in
     return held, distinct
 
 
+@long
 @kernel
 def _compare(
     holders: Codes,
