@@ -17,6 +17,7 @@ from auditbox.evidence.measurements import Count, Measure, Measurements, Planted
 from auditbox.evidence.plan import Plan
 from auditbox.experiment import holdout
 from auditbox.experiment.analysis import Analysis, Checks, Subject
+from auditbox.experiment.blocks import found_blocks
 from auditbox.experiment.lean import lean
 from auditbox.experiment.result import Result, together
 from auditbox.experiment.setup import Experiment
@@ -29,8 +30,8 @@ from auditbox.kernels.runtime import in_threads, one_blas_thread
 from auditbox.kernels.turns import taking_turns
 from auditbox.stats.chance import within_budget
 
-_CHECKED, _SEARCHED = 0.45, 0.55
-"""How far the progress bar is after each. The checks make the searches for neighbours that the attacks use too."""
+_CHECKED = 0.55
+"""How far the progress bar is then. Beside the checks run the searches that the attacks use too."""
 
 
 def measure(
@@ -55,14 +56,12 @@ def measure(
     with one_blas_thread(), taking_turns(threading.Lock() if _is_small(study) else None):
         progress("Setting up", 0.0)
         views = views_of(pair_labels(study, seed), plan, seed)
-        checks = check_holdout(views, part_of(progress, 0, _CHECKED))
+        searches = [Job("Searching the columns", partial(found_blocks, each)) for each in views.rows if analyses]
+        checks = check_holdout(views, searches, part_of(progress, 0, _CHECKED))
         if not keep_holdout and any(check.contradicts for check in checks):
             views = views_of(views.study.without_holdout(), plan, seed)
-        if analyses:
-            (views,) = run_jobs(
-                [Job("Searching the columns", views.with_blocks)], part_of(progress, _CHECKED, _SEARCHED)
-            )
-        found, planted, aside = _attack(views, analyses, _asides(views, only), plant, part_of(progress, _SEARCHED, 1))
+        views = views.with_blocks() if analyses else views
+        found, planted, aside = _attack(views, analyses, _asides(views, only), plant, part_of(progress, _CHECKED, 1))
         if annex is not None:
             progress("Writing the annex", 1.0)
             write_annex(annex, views.study, found)
@@ -104,15 +103,18 @@ def settings() -> dict[str, int | float | str]:
     }
 
 
-def check_holdout(views: Views, progress: Progress) -> Checks:
-    """Every analysis has its say, whichever were asked for. The checks that contradict the holdout come first."""
+def check_holdout(views: Views, beside: Sequence[Job], progress: Progress) -> Checks:
+    """Every analysis has its say, whichever were asked for. The checks that contradict the holdout come first.
+
+    The jobs `beside` them are those that are wanted next if the holdout stands.
+    """
     if not views.everyone.has_holdout:
         return ()
     steps = [step for each in views.rows for step in shared_searches(each.view)]
     steps += [step for each in views.people for step in each.steps()]
     askers: list[Callable[[Subject], Checks]] = [*(analysis.checks for analysis in ANALYSES), _of_the_real_files]
     steps += [partial(_answers, ask, views) for ask in askers]
-    results = run_jobs([Job("Checking the holdout", step) for step in steps], progress)[-len(askers) :]
+    results = run_jobs([*beside, *(Job("Checking the holdout", step) for step in steps)], progress)[-len(askers) :]
     return tuple(sorted((check for some in results for check in some), key=lambda check: not check.contradicts))
 
 

@@ -67,33 +67,53 @@ def gap(lows: Points, highs: Points, offset: int, value: int, cap: int, weight: 
     return times(least(outside, splat(cap)), splat(weight))
 
 
+def are_alike(caps: Points, weights: Points) -> bool:
+    """Whether all categories have one weight, and all numbers one cap and one weight. Each then takes a load less."""
+    return len({(cap > 1) for cap in caps.tolist()}) == len({*zip(caps.tolist(), weights.tolist(), strict=True)})
+
+
 @inlined
-def unequal(leaves: Points, offset: int, query: Points, weights: Points, start: int, stop: int) -> Any:
+def unequal(leaves: Points, offset: int, query: Points, weights: Points, alike: bool, start: int, stop: int) -> Any:
     """The distance over some categories, for the leaf at `offset`. Two sums run side by side."""
     even = odd = splat(0)
     c, last = np.uint64(start), np.uint64(stop)
+    if alike and c < last:
+        weight = splat(weights[c])
+        while c + ONE < last:
+            even = plus(even, both(_differing(leaves, offset, query, c), weight))
+            odd = plus(odd, both(_differing(leaves, offset, query, c + ONE), weight))
+            c += ONE + ONE
     while c + ONE < last:
-        even = plus(even, _mismatch(leaves, offset, query, weights, c))
-        odd = plus(odd, _mismatch(leaves, offset, query, weights, c + ONE))
+        even = plus(even, both(_differing(leaves, offset, query, c), splat(weights[c])))
+        odd = plus(odd, both(_differing(leaves, offset, query, c + ONE), splat(weights[c + ONE])))
         c += ONE + ONE
-    return plus(even, plus(odd, _mismatch(leaves, offset, query, weights, c)) if c < last else odd)
+    return plus(even, plus(odd, both(_differing(leaves, offset, query, c), splat(weights[c]))) if c < last else odd)
 
 
 @inlined
-def _mismatch(leaves: Points, offset: int, query: Points, weights: Points, c: Any) -> Any:
-    return both(differs(load(leaves, offset + np.int64(c) * LANES), splat(query[c])), splat(weights[c]))
+def _differing(leaves: Points, offset: int, query: Points, c: Any) -> Any:
+    return differs(load(leaves, offset + np.int64(c) * LANES), splat(query[c]))
 
 
 @inlined
 def apart(
-    leaves: Points, offset: int, query: Points, caps: Points, weights: Points, plain: bool, start: int, stop: int
+    leaves: Points, offset: int, query: Points, caps: Points, weights: Points, alike: bool, start: int, stop: int
 ) -> Any:
-    """The same over some numbers. `plain` says that all their weights are 1."""
-    total = splat(0)
-    for c in range(np.uint64(start), np.uint64(stop)):
-        part = least(distance(load(leaves, offset + np.int64(c) * LANES), splat(query[c])), splat(caps[c]))
-        total = plus(total, part if plain else times(part, splat(weights[c])))
+    """The same over some numbers."""
+    total, first, last = splat(0), np.uint64(start), np.uint64(stop)
+    if alike and first < last:
+        cap = splat(caps[first])
+        for c in range(first, last):
+            total = plus(total, least(_away(leaves, offset, query, c), cap))
+        return times(total, splat(weights[first]))
+    for c in range(first, last):
+        total = plus(total, times(least(_away(leaves, offset, query, c), splat(caps[c])), splat(weights[c])))
     return total
+
+
+@inlined
+def _away(leaves: Points, offset: int, query: Points, c: Any) -> Any:
+    return distance(load(leaves, offset + np.int64(c) * LANES), splat(query[c]))
 
 
 @inlined

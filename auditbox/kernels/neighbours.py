@@ -4,7 +4,7 @@ import numpy as np
 
 from auditbox.kernels.index import Index
 from auditbox.kernels.lanes import LANES, Numbers, Points
-from auditbox.kernels.leaves import NONE, Candidates, Neighbours, neighbours_of
+from auditbox.kernels.leaves import NONE, Candidates, Neighbours, are_alike, neighbours_of
 from auditbox.kernels.partition import by_row, grouped
 from auditbox.kernels.runtime import in_slices, tight
 from auditbox.kernels.tally import numbered, row_keys
@@ -77,9 +77,8 @@ def _find(
     values, count = by_row(queries, index.order), queries.shape[1]
     scales = index.weights[None] if weights is None else by_row(weights, index.order)
     row_owners, query_owners = owners or (np.empty(0, np.int32), np.full(count, -1, np.int32))
-    asked = Queries(
-        values, scales, query_owners, np.zeros(count, np.int32) if enough is None else enough.astype(np.int32)
-    )
+    limits = np.zeros(count, np.int32) if enough is None else enough.astype(np.int32)
+    asked = Queries(values, scales, query_owners, limits, weights is None and are_alike(index.caps, index.weights))
     found = np.full((count, k + len(queries) * without_each), NONE)
     # Similar queries want the same leaves, so in turn they find them in the cache.
     few = len(index.leaves) <= LANES

@@ -14,6 +14,7 @@ from auditbox.kernels.leaves import (
     Candidates,
     Neighbours,
     apart,
+    are_alike,
     in_leaves,
     keep_nearest,
     neighbours_of,
@@ -47,7 +48,7 @@ def nearest_by_each(
     rows = np.r_[np.arange(count), np.full(-count % LANES, -1)].astype(np.int32).reshape(-1, LANES)
     by_row, metric = (
         np.ascontiguousarray(queries[order].T),
-        (caps[order], weights[order], bool((weights[caps > 1] == 1).all())),
+        (caps[order], weights[order], are_alike(caps, weights)),
     )
     best = np.full((len(by_row), len(sets), k), NONE)
 
@@ -74,7 +75,7 @@ def _sweep(
     queries: Points,
     caps: Points,
     weights: Points,
-    plain: bool,
+    alike: bool,
     starts: Candidates,
     groups: Candidates,
     sets: Candidates,
@@ -90,8 +91,8 @@ def _sweep(
                 for leaf in range(first, min(first + span, len(leaves))):
                     offset = leaf * len(caps) * LANES
                     for g in range(len(sums)):
-                        total = unequal(leaves, offset, query, weights, starts[2 * g], starts[2 * g + 1])
-                        more = apart(leaves, offset, query, caps, weights, plain, starts[2 * g + 1], starts[2 * g + 2])
+                        total = unequal(leaves, offset, query, weights, alike, starts[2 * g], starts[2 * g + 1])
+                        more = apart(leaves, offset, query, caps, weights, alike, starts[2 * g + 1], starts[2 * g + 2])
                         store(sums, g * LANES, plus(total, more))
                     for s in range(len(best)):
                         total, worst = splat(0), best[s, -1] >> 32

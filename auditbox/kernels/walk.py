@@ -41,6 +41,7 @@ class Queries(NamedTuple):
     weights: Points
     owners: Numbers
     enough: Numbers
+    alike: bool
 
 
 class _Room(NamedTuple):
@@ -130,11 +131,9 @@ def _walk(
     def weights_of(q: Any) -> Any:
         return queries.weights[min(q, np.uint32(len(queries.weights) - 1))]
 
-    widest, plain = 0, True
+    widest, alike = 0, queries.alike
     for c in range(len(caps)):
         widest = max(widest, np.int64(caps[c]) * index.weights[c])
-        for slot in range(min(len(turn), len(queries.weights)) if c >= categories else 0):
-            plain &= weights_of(np.uint32(turn[slot]))[c] == 1
 
     def is_worth_reading(q: Any, bound: Any, leaf: int) -> Any:
         return each | ((bound << 32 | index.first[np.uint64(leaf)]) < found[q, np.uint64(k - 1)])
@@ -142,10 +141,10 @@ def _walk(
     def read(q: Any, limit: int, leaf: int) -> Any:
         """Gives the query's new limit."""
         query, weights, best, offset = queries.values[q], weights_of(q), found[q], leaf * len(caps) * LANES
-        total = unequal(leaves, offset, query, weights, 0, categories)
+        total = unequal(leaves, offset, query, weights, alike, 0, categories)
         if len(caps) - categories >= _MANY_NUMBERS and not at_most(total, splat(limit)):
             return limit
-        total = plus(total, apart(leaves, offset, query, caps, weights, plain, categories, len(caps)))
+        total = plus(total, apart(leaves, offset, query, caps, weights, alike, categories, len(caps)))
         if not at_most(total, splat(limit)):
             return limit
         if each:

@@ -29,7 +29,7 @@ class Matches:
 def attack(view: View, most: int) -> list[Matches]:
     """Each kind of predicate that the release yields at all, with up to `most` people for each predicate."""
     sizes = [column.size for column in view.columns]
-    release, real = build_bitmaps(view.release, sizes), build_bitmaps(view.real, sizes)
+    release = build_bitmaps(view.release, sizes)
     medians = np.array([_median(codes) for codes in view.release])
     random = view.random("singling out")
     width = len(sizes)
@@ -46,7 +46,8 @@ def attack(view: View, most: int) -> list[Matches]:
     if width >= 3:
         three = _conditions(view, medians, columns[:, :3].copy(), rows[:, None], 3)
         kinds.append(("three_columns", "tripwire", isolate(release, three, rows)))
-    found = []
+    del release  # in a long table each set of bitmaps is large
+    real, found = build_bitmaps(view.real, sizes), []
     for name, standing, predicates in kinds:
         if len(predicates):
             shapes = predicates[:BASELINE_PREDICATES]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from auditbox.data.model import Codes, Floats, Rows
 from auditbox.experiment.view import View, shared
@@ -38,9 +39,9 @@ def candidates(view: View, basis: Rows) -> Iterator[Undoing]:
         return np.bincount(codes, weights, view.columns[c].size).astype(np.float64)
 
     @functools.cache
-    def ranks(released: bool, c: int) -> Floats:
+    def ranks(released: bool, c: int) -> NDArray[np.float32]:
         held = counts(released, c)[1:]
-        return np.concatenate([[np.nan], (np.cumsum(held) - held / 2) / (held.sum() or 1)])
+        return np.concatenate([[np.nan], (np.cumsum(held) - held / 2) / (held.sum() or 1)], dtype=np.float32)
 
     @functools.cache
     def popularity(released: bool, c: int) -> Codes:
@@ -48,7 +49,8 @@ def candidates(view: View, basis: Rows) -> Iterator[Undoing]:
         return np.unique(-counts(released, c), return_inverse=True)[1].astype(np.int32)
 
     def place(sample: Sample, columns: tuple[int, ...], falling: frozenset[int] = frozenset()) -> Floats:
-        shares = np.array([ranks(sample.released, c)[sample.codes(c)] for c in columns]).reshape(-1, len(sample))
+        found = [ranks(sample.released, c).take(sample.codes(c)) for c in columns]
+        shares = np.array(found, np.float64).reshape(-1, len(sample))
         turned = [sample.released and c in falling for c in columns]
         shares[turned] = 1 - shares[turned]
         return shares
