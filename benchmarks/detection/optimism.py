@@ -15,6 +15,7 @@ from auditbox.experiment.blocks import found_blocks
 from auditbox.experiment.search.columns import columns_of, table_of
 from auditbox.experiment.setup import narrowed, set_up
 from auditbox.findings.membership.assess import assess
+from auditbox.stats.roc import auc_value
 
 RELEASES = (
     "adult-small/smote",
@@ -37,7 +38,8 @@ def aucs(searched, others):
     for block in found_blocks(searched)[:1]:
         same = [each for each in columns_of(others.table) if each.column.name in block.name.columns]
         again = narrowed(others, table_of(same, others.table), block.name)
-        yield [assess(each).membership.auc.estimate for each in (block, again)]
+        rankings = (assess(each).ranking for each in (block, again))
+        yield [auc_value(each.scores, each.member) for each in rankings]
 
 
 def main(corpus):
