@@ -17,7 +17,7 @@ from auditbox.kernels.tally import row_keys
 
 TARGET_PEOPLE = 25_000
 TARGET_ROWS = 32_000
-"""Caps for each side. Both sides' rows together must fit the 16-bit labels of `attacks.space`."""
+"""Caps for each side. Both sides' rows together must fit the 16-bit labels of `experiment.space`."""
 PREDICATES = 25_000
 PLANTED_PEOPLE = 500
 PLANTED_PREDICATES = 1_000
