@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 
 from auditbox.data.model import MISSING, Codes, Column, Floats, Rows
-from auditbox.experiment.space import Scale, range_shares, space
+from auditbox.experiment.distributions import range_shares
+from auditbox.experiment.space import Scale, space
 from auditbox.experiment.view import View
 from auditbox.kernels import closest
 from auditbox.kernels.lanes import Points

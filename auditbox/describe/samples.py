@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from auditbox.data.model import Rows
+from auditbox.experiment.distributions import by_information
 from auditbox.experiment.setup import Experiment
-from auditbox.experiment.space import by_information
 from auditbox.experiment.view import View
 
 

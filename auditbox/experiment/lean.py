@@ -13,8 +13,8 @@ from scipy.special import log_ndtr, ndtri, ndtri_exp
 
 from auditbox.data.model import Codes, Flags, Floats
 from auditbox.evidence.measurements import Lean
+from auditbox.experiment.distributions import by_information, coarse, frequencies, ranks
 from auditbox.experiment.setup import Experiment
-from auditbox.experiment.space import by_information, coarse, frequencies, ranks
 from auditbox.experiment.view import View
 from auditbox.stats.roc import midranks
 

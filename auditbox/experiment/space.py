@@ -7,8 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from auditbox.data.model import MISSING, Codes, Floats, Rows
-from auditbox.experiment.view import Step, View, of_the_real_rows, shared
+from auditbox.data.model import Codes, Floats, Rows
+from auditbox.experiment.distributions import range_shares, ranks, standard_scores
+from auditbox.experiment.view import Step, View, shared
 from auditbox.kernels.index import Index, build_index
 from auditbox.kernels.lanes import FAR, Points
 from auditbox.kernels.neighbours import Neighbours, nearest, nearest_also_without_each, reranked
@@ -18,9 +19,6 @@ from auditbox.kernels.sweep import nearest_by_each
 Scale = Literal["range", "blend", "spread", "exact"]
 """How numbers are compared: as shares of the real range (Gower); half by that and half by rank; in standard
 deviations, up to one; or for equality."""
-
-DETAILED_COLUMNS = 32
-"""How many columns, the most informative, get membership scores of their own beyond their values'."""
 
 _WIDE = 24
 """From this many columns on, one pass over all rows is quicker than an index for each set of them."""
@@ -72,66 +70,6 @@ def on_scale(shares: Floats, full: int) -> Points:
     places += 1
     np.rint(np.multiply(places, full, out=places), out=places)
     return np.asarray(np.fmin(places, 5 * full, out=places).astype(np.uint16))
-
-
-@of_the_real_rows
-def frequencies(view: View, column: int) -> Floats:
-    """The share of real rows that hold each code."""
-    return np.bincount(view.real[column], minlength=view.columns[column].size) / len(view.owners)
-
-
-@of_the_real_rows
-def surprisals(view: View, column: int) -> Floats:
-    """-log of each code's real frequency: what matching it tells. A code that nobody holds counts as held once."""
-    return -np.log(np.maximum(frequencies(view, column), 1 / len(view.owners)))
-
-
-@of_the_real_rows
-def by_information(view: View) -> tuple[int, ...]:
-    """The columns, from the greatest entropy to the least."""
-    return tuple(sorted(view.every_column, key=lambda c: -round(float(frequencies(view, c) @ surprisals(view, c)), 9)))
-
-
-def detailed(view: View) -> tuple[int, ...]:
-    return by_information(view)[:DETAILED_COLUMNS]
-
-
-@of_the_real_rows
-def ranks(view: View, column: int) -> Floats:
-    """Each code's mid-rank, from 0 to 1, among the real values of a numeric column. NaN for missing."""
-    shares = frequencies(view, column).copy()
-    shares[MISSING] = 0
-    middle: Floats = (np.cumsum(shares) - shares / 2) / (shares.sum() or 1)
-    middle[MISSING] = np.nan
-    return middle
-
-
-def coarse(view: View, column: int, bins: int) -> Codes:
-    """Each code's bin: equal shares of the real rows for numbers, and the code itself for categories."""
-    if view.columns[column].values is None:
-        return np.arange(view.columns[column].size, dtype=np.int32)
-    return np.nan_to_num(np.minimum(ranks(view, column) * bins + 1, bins)).astype(np.int32)
-
-
-def range_shares(view: View, column: int) -> Floats:
-    """Each code's place between the least and the greatest real value of a numeric column. NaN for missing."""
-    values = view.columns[column].values
-    assert values is not None
-    # Halved, so that the range of the largest floats does not overflow.
-    halves = values / 2
-    held = halves[1:][frequencies(view, column)[1:] > 0]
-    low, high = (held[0], held[-1]) if len(held) else (0.0, 1.0)
-    with np.errstate(over="ignore"):
-        return np.clip((halves - low) / (high - low or 1), -1, 2)
-
-
-@of_the_real_rows
-def standard_scores(view: View, column: int) -> Floats:
-    """Each code of a numeric column in real standard deviations from the real mean, up to 100. NaN for missing."""
-    places, shares = range_shares(view, column), frequencies(view, column)[1:]
-    shares = shares / (shares.sum() or 1)
-    places -= shares @ places[1:]
-    return np.clip(places / (np.sqrt(shares @ places[1:] ** 2) or 1), -100, 100)
 
 
 @shared

@@ -9,10 +9,10 @@ import numpy as np
 from auditbox.data.model import Floats, Rows
 from auditbox.evidence.measurements import Measure, Standing
 from auditbox.experiment.attacks import Trial
+from auditbox.experiment.distributions import surprisals
 from auditbox.experiment.drivers import strongest
 from auditbox.experiment.result import Exposure, Result
 from auditbox.experiment.setup import Experiment
-from auditbox.experiment.space import surprisals
 from auditbox.experiment.subgroups import exposed_groups
 from auditbox.experiment.view import View, of_the_real_rows
 from auditbox.stats.intervals import Estimate, adjusted_rate, difference, rate, residual

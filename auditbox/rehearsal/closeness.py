@@ -10,11 +10,12 @@ import numpy as np
 
 from auditbox.data.model import MISSING, Aligned, Codes, Floats, Rows, Study, Table
 from auditbox.evidence.plan import Plan
+from auditbox.experiment.distributions import detailed, frequencies, ranks, surprisals
 from auditbox.experiment.people.view import alike, people_of
 from auditbox.experiment.search import columns
 from auditbox.experiment.search.blocks import find_blocks
 from auditbox.experiment.setup import set_up
-from auditbox.experiment.space import detailed, frequencies, ranks, space, surprisals
+from auditbox.experiment.space import space
 from auditbox.experiment.view import View, random_for
 from auditbox.kernels.neighbours import nearest
 

@@ -10,10 +10,11 @@ import numpy as np
 from auditbox.data.model import Rows
 from auditbox.evidence.base import because
 from auditbox.evidence.measurements import Count, HoldoutCheck
+from auditbox.experiment.distributions import surprisals
 from auditbox.experiment.drivers import MOST_DRIVERS, strongest
 from auditbox.experiment.result import Exposure, Result
 from auditbox.experiment.setup import Experiment
-from auditbox.experiment.space import release_neighbours, surprisals
+from auditbox.experiment.space import release_neighbours
 from auditbox.findings.copies.repeats import Repeats
 from auditbox.stats.chance import LEAK_P, SEEN_P, Control, beyond_chance, like_events, other_people
 from auditbox.stats.intervals import Estimate, difference, rate

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from auditbox.data.model import Flags
-from auditbox.experiment.space import frequencies
+from auditbox.experiment.distributions import frequencies
 from auditbox.experiment.view import View, shared, whole_keys
 from auditbox.findings.copies.repeats import Repeats, ever_rarer, is_sparse, twins, whole_rows
 from auditbox.kernels.tally import row_keys

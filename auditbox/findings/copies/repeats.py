@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.data.model import Codes, Flags, Rows
-from auditbox.experiment.space import frequencies
+from auditbox.experiment.distributions import frequencies
 from auditbox.experiment.view import View, of_the_real_rows, shared, whole_keys
 from auditbox.kernels.tally import Tally
 from auditbox.stats.chance import MODES_FAVOURED

@@ -1,9 +1,9 @@
 """The inference finding, as the engine sees it."""
 
 from auditbox.experiment.analysis import Analysis
+from auditbox.experiment.distributions import by_information
 from auditbox.experiment.result import Result
 from auditbox.experiment.setup import Experiment
-from auditbox.experiment.space import by_information
 from auditbox.experiment.trials import assess_trials
 from auditbox.findings.inference import attack, people, secret_model
 

@@ -9,7 +9,8 @@ from auditbox.data.model import MISSING, Codes, Flags, Floats, Rows
 from auditbox.evidence.base import because
 from auditbox.evidence.measurements import Standing
 from auditbox.experiment.attacks import Trial
-from auditbox.experiment.space import frequencies, neighbours_without_each, ranks, real_neighbours, space
+from auditbox.experiment.distributions import frequencies, ranks
+from auditbox.experiment.space import neighbours_without_each, real_neighbours, space
 from auditbox.experiment.view import View, of_the_real_rows, shared
 
 RANK_TOLERANCE = 0.05

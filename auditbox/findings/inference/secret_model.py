@@ -6,7 +6,7 @@ import numpy as np
 
 from auditbox.data.model import Codes, Floats
 from auditbox.experiment.attacks import Trial
-from auditbox.experiment.space import frequencies, ranks
+from auditbox.experiment.distributions import frequencies, ranks
 from auditbox.experiment.view import View
 from auditbox.findings.inference.attack import trials
 from auditbox.kernels.forest import guesses_of

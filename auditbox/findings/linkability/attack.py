@@ -8,7 +8,8 @@ import numpy as np
 from auditbox.data.model import Codes
 from auditbox.evidence.base import because
 from auditbox.experiment.attacks import Trial
-from auditbox.experiment.space import by_information, space
+from auditbox.experiment.distributions import by_information
+from auditbox.experiment.space import space
 from auditbox.experiment.view import Step, View, shared
 from auditbox.kernels.pairs import first_in_common
 

@@ -1,6 +1,6 @@
 """The membership finding, as the engine sees it."""
 
-from auditbox.experiment import space
+from auditbox.experiment import distributions
 from auditbox.experiment.analysis import Analysis
 from auditbox.findings.membership import assess, attack, marginals, people
 from auditbox.stats import ensemble, roc
@@ -15,7 +15,7 @@ MEMBERSHIP = Analysis(
         "membership_column_pairs": marginals.PAIRS,
         "membership_column_triples": marginals.TRIPLES,
         "membership_column_fives": marginals.FIVES,
-        "membership_detailed_columns": space.DETAILED_COLUMNS,
+        "membership_detailed_columns": distributions.DETAILED_COLUMNS,
         "membership_features_kept": ensemble.MOST_FEATURES,
         "cross_fitting_folds": roc.FOLDS,
     },

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.experiment.attacks import Score
+from auditbox.experiment.distributions import detailed
 from auditbox.experiment.space import (
     Scale,
-    detailed,
     nearest_others,
     neighbours_without_each,
     real_neighbours,

@@ -13,15 +13,8 @@ import numpy as np
 
 from auditbox.data.model import MISSING, Codes, Floats
 from auditbox.experiment.attacks import Score
-from auditbox.experiment.space import (
-    candidates,
-    detailed,
-    frequencies,
-    labels_of,
-    space,
-    standard_scores,
-    surprisals,
-)
+from auditbox.experiment.distributions import detailed, frequencies, standard_scores, surprisals
+from auditbox.experiment.space import candidates, labels_of, space
 from auditbox.experiment.view import Step, View, shared
 from auditbox.kernels.index import build_index
 from auditbox.kernels.lanes import FAR, Points

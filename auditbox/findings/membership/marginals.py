@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.experiment.attacks import Score
-from auditbox.experiment.space import by_information, detailed
+from auditbox.experiment.distributions import by_information, detailed
 from auditbox.experiment.view import View
 from auditbox.kernels.evidence import evidence
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from auditbox.data.model import Flags, Floats, Rows
 from auditbox.experiment.attacks import Score
-from auditbox.experiment.space import Scale, ranks, release_neighbours, space
+from auditbox.experiment.distributions import ranks
+from auditbox.experiment.space import Scale, release_neighbours, space
 from auditbox.experiment.view import View, shared
 from auditbox.findings.reencoding.decoders import undoings
 from auditbox.findings.reencoding.decoders.samples import Sample

@@ -10,10 +10,10 @@ from auditbox.data.model import Codes, Flags, Floats
 from auditbox.evidence.base import because
 from auditbox.evidence.measurements import Measure
 from auditbox.experiment.attacks import Trial
+from auditbox.experiment.distributions import frequencies
 from auditbox.experiment.drivers import strongest
 from auditbox.experiment.result import Exposure, Result
 from auditbox.experiment.setup import Experiment
-from auditbox.experiment.space import frequencies
 from auditbox.experiment.trials import measure_trial, on_the_exposed
 from auditbox.experiment.view import View
 from auditbox.findings.singling_out.attack import Matches, attack

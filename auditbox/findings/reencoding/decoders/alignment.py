@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditbox.data.model import MISSING, Codes, Flags, Floats, Rows
-from auditbox.experiment.space import full_scale, on_scale, ranks
+from auditbox.experiment.distributions import ranks
+from auditbox.experiment.space import full_scale, on_scale
 from auditbox.experiment.view import View
 from auditbox.findings.identity.pairs import runs
 from auditbox.findings.reencoding.decoders.hits import ChanceEvents, Hits

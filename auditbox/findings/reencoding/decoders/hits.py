@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditbox.data.model import MISSING, Flags, Floats, Rows
-from auditbox.experiment.space import ranks
+from auditbox.experiment.distributions import ranks
 from auditbox.experiment.view import View
 from auditbox.findings.copies.equal import removed_twins
 from auditbox.findings.reencoding.decoders import polynomials

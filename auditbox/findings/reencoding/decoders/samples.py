@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from auditbox.data.model import Codes, Floats, Rows
-from auditbox.experiment.space import by_information, frequencies
+from auditbox.experiment.distributions import by_information, frequencies
 from auditbox.experiment.view import View, of_the_real_rows, shared
 
 REFERENCE_COLUMNS = 300
