@@ -35,7 +35,7 @@ def _find(case: Case, name: FindingName) -> Finding:
 def _general(case: Case, name: FindingName) -> Finding:
     measures, counts, tripped = case.measures(name), case.counts(name), case.tripped(name)
     # Counts are tripwires. They can settle only a finding that has no limit on a risk.
-    if counts and not measures and not isinstance(case.policy.rules.get(name), Limit):
+    if counts and not measures and not isinstance(case.policy.rule(name), Limit):
         return _from_counts(case, name)
     found = _from_measures(case, name)
     if not tripped:
