@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -116,7 +117,7 @@ def _likeliest(sample: Experiment, guesses: Mapping[int, Codes]) -> list[int]:
 
 def _worst(sample: Experiment, trials: list[Trial], tried: int) -> Measure | None:
     """By the lower end, since the estimate for a secret that anyone can guess is mostly noise."""
-    measures = (measure_trial(sample, trial, tried) for trial in trials)
+    measures = (measure_trial(sample, replace(trial, witnesses=None), tried) for trial in trials)  # no drivers are told
     return max(filter(None, measures), key=lambda measure: measure.corrected_low, default=None)
 
 

@@ -87,7 +87,7 @@ def space(view: View, scale: Scale) -> Space:
         if not ordered[c]:
             return _labels(view, c)
         if scale == "spread":
-            return np.nan_to_num((standard_scores(view, c) + 100) * steps, nan=FAR).astype(np.uint16)
+            return np.nan_to_num((standard_scores(view, c) + 100) * steps, nan=202 * steps).astype(np.uint16)
         shares = range_shares(view, c)
         return on_scale(shares if scale == "range" else (shares + ranks(view, c)) / 2, full)
 

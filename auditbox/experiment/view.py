@@ -75,11 +75,11 @@ class View:
         """A release row for each target, drawn blindly, each as likely as it is frequent."""
         return _blind_draws(self)
 
-    def tally(self, real: Keys, release: Keys, rows: Rows | slice = slice(None)) -> Tally:
-        """How many people and release rows share the key of each of the real `rows`."""
-        return tally(real[rows], real, self.owners, release, self.repeats)
+    def tally(self, real: Keys, release: Keys, rows: Rows | None = None) -> Tally:
+        """How many people and release rows share the key of each real row, or of some `rows`, which ascend."""
+        return tally(real if rows is None or len(rows) == len(real) else real[rows], real, self.owners, release, self.repeats)
 
-    def tally_columns(self, columns: tuple[int, ...], rows: Rows | slice = slice(None)) -> Tally:
+    def tally_columns(self, columns: tuple[int, ...], rows: Rows | None = None) -> Tally:
         return self.tally(row_keys(self.real, columns), row_keys(self.release, columns), rows)
 
 

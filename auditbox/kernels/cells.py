@@ -149,13 +149,14 @@ def _count(
 @tight
 def _summarise(cells: Wide, per_person: float, per_member: float, caps: Wide, small: Numbers, sums: Sums) -> None:
     """`small` counts the cells by their people, members and release rows. It is left clear where it is read."""
-    large, most = 0, small.shape[2] - 1
+    large, most, sizes = 0, small.shape[2] - 1, 1 << 1
     for cell in cells:
         members, released = cell >> _BITS & MOST_ROWS, cell >> 2 * _BITS
         people = min(members + (cell & MOST_ROWS), CLASSES + 1)
         small[np.uint64(people), np.uint64(min(members, people)), np.uint64(min(released, most))] += 1
         cells[np.uint64(large)] = cell
         large += people > CLASSES
+        sizes |= 1 << people
     for cell in cells[:large]:
         members, released = cell >> _BITS & MOST_ROWS, cell >> 2 * _BITS
         people = members + (cell & MOST_ROWS)
@@ -165,7 +166,7 @@ def _summarise(cells: Wide, per_person: float, per_member: float, caps: Wide, sm
         sums[0, GAP] += (released - members * per_member) ** 2 / (per_member * max(1, released + members))
     for size in range(1, CLASSES + 1):
         cap = caps[size]
-        for inside in range(size + 1):
+        for inside in range(size + 1 if sizes >> size & 1 else 0):
             count, total, squares, missed = 0, 0, 0, small[size, inside, 0]
             for rows in range(np.uint64(most + 1)):
                 held, x = small[size, inside, rows], min(np.int64(rows), cap)

@@ -15,6 +15,7 @@ class Index(NamedTuple):
     """Rows under the distance: sum over columns of `weight * min(|a - b|, cap)`.
 
     A number has its whole scale as cap and a weight of 1; a category has a cap of 1 and the scale as weight.
+    A number's values are compared round a circle of 65,536, so they must leave a gap in it of at least its cap.
     """
 
     order: NDArray[np.intp]

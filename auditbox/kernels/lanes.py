@@ -4,6 +4,7 @@ numba widens small integers to 64 bits, which costs its automatic vectoriser mos
 state the vector type outright, and LLVM lowers it to whatever the processor has.
 """
 
+import ctypes
 import math
 from collections.abc import Callable
 from typing import Any
@@ -39,7 +40,7 @@ register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, k
 def aligned(*shape: int) -> Points:
     """Zeros that start on a cache line. numpy's own need not, and then every load of lanes would straddle two."""
     spare = np.zeros(math.prod(shape) + 32, np.uint16)
-    return spare[-spare.ctypes.data % 64 // 2 :][: math.prod(shape)].reshape(shape)
+    return np.ndarray(shape, np.uint16, spare, -ctypes.addressof(ctypes.c_char.from_buffer(spare.data)) % 64)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -122,6 +123,11 @@ def _llvm(name: str) -> Callable[[Any, Any, Any], Any]:
     return call
 
 
+def _round_the_circle(builder: Any, left: Any, right: Any) -> Any:
+    ahead = builder.sub(left, right)
+    return builder.select(builder.icmp_signed("<", ahead, _VECTOR(None)), builder.neg(ahead), ahead)
+
+
 load = intrinsic(_load)
 store = intrinsic(_store)
 splat = intrinsic(_splat)
@@ -135,9 +141,8 @@ both = _pairwise("both", lambda builder, a, b: builder.and_(a, b))
 least = _pairwise("least", _llvm("umin"))
 # Subtraction that stops at zero.
 minus = _pairwise("minus", _llvm("usub.sat"))
-distance = _pairwise(
-    "distance", lambda builder, a, b: builder.sub(_llvm("umax")(builder, a, b), _llvm("umin")(builder, a, b))
-)
+# The shorter way round a circle of 65,536, which takes an instruction less than the way along a line.
+distance = _pairwise("distance", _round_the_circle)
 # A 64-bit mask of the lanes in which the left is at most the right.
 at_most = _pairwise(
     "at_most", lambda builder, a, b: builder.bitcast(builder.icmp_unsigned("<=", a, b), ir.IntType(LANES)), types.int64

@@ -90,12 +90,14 @@ def _search(
                 store(lanes, q * LANES, best)
         empty = -1 << stop - start if stop - start < LANES else 0
         for q in range(count):
-            closeness = unless(empty, minus(far, load(lanes, q * LANES)))
-            found[0, first + q] = FAR - largest(closeness)
-            for _ in range(RIVAL - 1):
-                closest = at_most(splat(largest(closeness)), closeness)
-                closeness = unless(closest & -closest, closeness)
-            found[1, first + q] = FAR - largest(closeness)
+            store(lanes, q * LANES, unless(empty, minus(far, load(lanes, q * LANES))))
+        # A rank at a time for all queries: one query's ranks would each wait for the one before.
+        for rank in range(RIVAL):
+            for q in range(count):
+                closeness = load(lanes, q * LANES)
+                most = largest(closeness)
+                closest, found[min(rank, 1), np.uint64(first + q)] = at_most(splat(most), closeness), FAR - most
+                store(lanes, q * LANES, unless(closest & -closest, closeness))
 
 
 @inlined

@@ -40,22 +40,27 @@ def nearest_also_without_each(index: Index, queries: Points, k: int) -> tuple[Ne
 
 def reranked(points: Points, queries: Points, caps: Points, weights: Points, rows: Numbers) -> Neighbours:
     """Each query's own `rows` of `points`, which has shape (columns, rows), nearest first under another metric."""
-    total = np.zeros(rows.shape, np.int64)
-    _add_distances(points, queries, caps, weights, np.maximum(rows, 0), total)
-    return neighbours_of(np.sort(np.where(rows < 0, NONE, total << 32 | rows), axis=1))
+    every, found = np.arange(len(points)), np.empty(rows.shape, np.int64)
+    _measure_again(by_row(points, every), by_row(queries, every), caps, weights, np.ascontiguousarray(rows), found)
+    found.sort()
+    return neighbours_of(found)
 
 
 @long
 @tight
-def _add_distances(
-    points: Points, queries: Points, caps: Points, weights: Points, rows: Numbers, total: Candidates
+def _measure_again(
+    points: Points, queries: Points, caps: Points, weights: Points, rows: Numbers, found: Candidates
 ) -> None:
-    for c in range(len(points)):
-        column, cap, weight = points[c], np.int64(caps[c]), np.int64(weights[c])
-        for q in range(len(rows)):
-            own = np.int64(queries[c, q])
-            for place in range(rows.shape[1]):
-                total[q, place] += min(abs(own - np.int64(column[np.uint32(rows[q, place])])), cap) * weight
+    """Each step is cut back to 16 bits, so that many columns go into one instruction."""
+    for q in range(len(rows)):
+        query = queries[q]
+        for place in range(rows.shape[1]):
+            row, total = rows[q, place], np.uint16(0)
+            point = points[max(row, 0)]
+            for c in range(len(query)):
+                gap = np.uint16(max(query[c], point[c]) - min(query[c], point[c]))
+                total = np.uint16(total + np.uint16(min(gap, caps[c]) * weights[c]))
+            found[q, place] = NONE if row < 0 else np.int64(total) << 32 | row
 
 
 def _find(

@@ -54,7 +54,8 @@ def build_bitmaps(codes: Numbers, sizes: list[int]) -> Bitmaps:
     sample = np.sort(codes[:, :: max(1, codes.shape[1] // 2048)], axis=1)
     marks = sample[:, np.linspace(0, sample.shape[1] - 1, _QUANTILES).astype(np.intp)]
     # A cut on each side of a mark gives every common value a range of its own.
-    cuts = [np.unique(np.r_[0, 1, row, row + 1, size]) for row, size in zip(marks, sizes, strict=True)]
+    every = np.sort(np.column_stack([np.tile([0, 1], (len(sizes), 1)), marks, marks + 1, sizes]))
+    cuts = [row[new] for row, new in zip(every, np.diff(every, prepend=-1) > 0, strict=True)]
     words = aligned(-(-codes.shape[1] // _CHUNK), sum(map(len, cuts)), LANES)
     offset = 0
     for column, own in zip(codes, cuts, strict=True):

@@ -62,7 +62,8 @@ def tally(asked: Keys, real: Keys, owners: Numbers, release: Keys, repeats: Numb
     slots, keys, numbers = numbered(asked)
     result = Tally(np.empty(len(asked), np.int32), np.empty(len(asked), np.int32))
     room = np.zeros(1 << (len(keys) // 4).bit_length(), np.uint64), np.empty(_BATCH + 1, np.uint32)
-    _tally(slots, keys, numbers, real, owners, release, repeats, *room, np.zeros((len(keys), 3), np.int32), *result)
+    counts = np.zeros((len(keys), 3), np.int32)
+    _tally(slots, keys, numbers, asked is real, real, owners, release, repeats, *room, counts, *result)
     return result
 
 
@@ -108,6 +109,7 @@ def _tally(
     slots: Numbers,
     keys: Keys,
     numbers: Numbers,
+    real_are_asked: bool,
     real: Keys,
     owners: Numbers,
     release: Keys,
@@ -119,10 +121,17 @@ def _tally(
     released: Numbers,
 ) -> None:
     """A sieve of one bit for each key drops most other keys without a branch. Entry 0 takes the rest of them."""
+
+    def count_person(entry: np.uint32, row: int) -> None:
+        counts[entry, 0] += counts[entry, 2] != owners[row] + 1
+        counts[entry, 2] = owners[row] + 1
+
+    for row in range(len(real) if real_are_asked else 0):
+        count_person(np.uint32(numbers[row]), row)
     for key in keys[1:]:
         word, bit = _bit(sieve, key)
         sieve[word] |= bit
-    for stage, source in enumerate((real, release)):
+    for stage, source in enumerate((real[:0] if real_are_asked else real, release)):
         for start in range(0, len(source), _BATCH):
             kept = np.uint64(0)
             for row in range(np.uint64(start), np.uint64(min(start + _BATCH, len(source)))):
@@ -132,8 +141,7 @@ def _tally(
             for row in passed[:kept]:
                 entry = np.uint32(slots[_slot(slots, keys, source[row])])
                 if stage == 0:
-                    counts[entry, 0] += counts[entry, 2] != owners[row] + 1
-                    counts[entry, 2] = owners[row] + 1
+                    count_person(entry, row)
                 else:
                     counts[entry, 1] += repeats[row]
     for row in range(len(numbers)):

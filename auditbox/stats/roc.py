@@ -4,7 +4,7 @@
 """
 
 import math
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,6 @@ from auditbox.stats.intervals import Estimate, exact_bounds, normal_quantile, ra
 FOLDS = 5
 REFIT = 2.0
 """Each pair of people meets twice in cross-fitting, once in each role, which at most doubles the variance."""
-_SIDES: tuple[Literal["left"], Literal["right"]] = "left", "right"
 
 
 def folds(member: Flags) -> Rows:
@@ -34,7 +33,10 @@ def auc_value(scores: NDArray[Any], member: Flags) -> float:
     """The chance that a member outscores a holdout person, ties counting half."""
     members, others = np.sort(scores.compress(member)), np.sort(scores.compress(~member))
     ends = np.flatnonzero(np.append(others[1:] != others[:-1], True))  # many scores have few values
-    beating = sum(np.searchsorted(members, others[ends], side) for side in _SIDES) @ np.diff(ends, prepend=-1)
+    values, counts = others[ends], ends - np.append(-1, ends[:-1])
+    under = members.searchsorted(values)
+    tied = np.flatnonzero(members.take(under, mode="clip") == values)
+    beating = 2 * under @ counts + (members.searchsorted(values[tied], "right") - under[tied]) @ counts[tied]
     return float((2 * len(members) * len(others) - beating) / (2 * len(members) * len(others)))
 
 

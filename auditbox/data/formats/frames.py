@@ -23,12 +23,12 @@ def read_frame(frame: object, origin: Origin) -> RawTable:
     for name, values in series:
         columns.append(RawColumn(str(name), _cells(values)))
         origin.progress(len(columns) / len(series))
-    return RawTable(origin, "dataframe", tuple(columns), source=frame, extras=tuple(_extras(frame)))
+    return RawTable(origin, "dataframe", tuple(columns), source=frame, extras=tuple(_extras(frame, series)))
 
 
-def _extras(frame: pd.DataFrame) -> Iterator[Extra]:
+def _extras(frame: pd.DataFrame, series: list[tuple[Any, "pd.Series[Any]"]]) -> Iterator[Extra]:
     """What would be saved with the frame: categories that no row has, its `attrs`, and an index that is no column."""
-    for _, values in _series(frame):
+    for _, values in series:
         if isinstance(values.dtype, pd.CategoricalDtype):
             unused = values.cat.categories.delete(np.unique(values.cat.codes[values.cat.codes >= 0]))
             yield Extra("unused_labels", list(map(str, unused)))

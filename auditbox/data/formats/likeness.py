@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import pairwise
 
 from auditbox.data.cells import spread
@@ -77,6 +78,7 @@ def _share(found: Iterable[object]) -> float:
     return sum(flags) / len(flags)
 
 
+@lru_cache(maxsize=1024)  # the columns of a wide table have many cells in common
 def _shape(cell: str) -> str:
     """With digits, the runs of digits, capitals and other letters. Without, the capitals and whether it has spaces."""
     if number := _NUMBER.fullmatch(cell):

@@ -66,11 +66,11 @@ def number_bins(counts: Rows) -> Bins:
     if len(edges) > BINS:
         below, points = np.cumsum(counts[1:]), BINS + 1
         while True:
-            edges = np.unique(np.searchsorted(below, np.linspace(0, below[-1] - 1, points).astype(int), "right")) + 1
-            if len(edges) > BINS or points >= _FINEST:
+            edges = below.searchsorted(np.linspace(0, below[-1] - 1, points).astype(int), "right")
+            if np.count_nonzero(edges[1:] != edges[:-1]) >= BINS or points >= _FINEST:
                 break
             points += 1 + points // 40
-        edges = edges[:-1][: CELLS - 1]
+        edges = np.unique(edges)[:-1][: CELLS - 1] + 1
     bins = np.searchsorted(edges[1:], np.arange(len(counts)), "right").astype(np.uint8) + 1
     bins[MISSING] = 0
     return bins

@@ -7,7 +7,7 @@ all the people, where searching on one half and measuring on the other would hav
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -77,9 +77,10 @@ def _price(grid: Grid, size: int) -> float:
 
 def _pairs(grid: Grid, columns: int, ways: Sequence[Worth]) -> tuple[Rows, dict[Worth, Floats]]:
     """Each lens alone, which stands twice, and each pair of columns at each of a few resolutions; and their worth."""
-    wanted: dict[int, Flags] = {}
+    wanted, coarseness = dict[int, Flags](), cache(lambda lens: (grid.agreement(lens), lens))
     for resolution in PAIRED_RESOLUTIONS:
-        lenses = np.array([grid.at(c, resolution) for c in range(columns)])
+        # The finer of two is their base: the people who are alone in it need not be counted again.
+        lenses = np.array(sorted((grid.at(c, resolution) for c in range(columns)), key=coarseness))
         for c, lens in enumerate(lenses[:-1].tolist()):
             wanted.setdefault(lens, np.zeros(len(grid.lenses), np.bool_))[lenses[c + 1 :]] = True
     further: dict[Lenses, Rows] = {(): np.arange(len(grid.lenses))}

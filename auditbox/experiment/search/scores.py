@@ -26,7 +26,7 @@ GROUP_FEATURES = 400
 _REACH = 2.0
 """The most that one feature adds to a distance, in its typical differences: one redrawn cell must not hide a row."""
 _TYPICAL_STEPS = 4000
-"""The most steps in a typical difference. Values that lie 16 of those apart wrap around onto each other."""
+"""The most steps in a typical difference. Values lie on a circle, on which 16 of those lead back to the start."""
 _FLOOR = 0.002
 """Of the reach, for each feature but the first. It keeps a chance tie in coarse values from outweighing all else."""
 _SAMPLE = 1000

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditbox.data.model import MISSING, Codes
+from auditbox.data.model import MISSING, Codes, Floats
 from auditbox.evidence.measurements import Standing
 from auditbox.experiment.view import View
 from auditbox.kernels.predicates import Bitmaps, Predicates, build_bitmaps, isolate, owners_matched
@@ -30,7 +30,7 @@ def attack(view: View, most: int) -> list[Matches]:
     """Each kind of predicate that the release yields at all, with up to `most` people for each predicate."""
     sizes = [column.size for column in view.columns]
     release = build_bitmaps(view.release, sizes)
-    medians = np.array([_median(codes) for codes in view.release])
+    medians = _medians(view.release)
     random = view.random("singling out")
     width = len(sizes)
     rows = np.arange(min(view.attempts, view.release.shape[1]), dtype=np.int32)
@@ -52,7 +52,9 @@ def attack(view: View, most: int) -> list[Matches]:
         if len(predicates):
             shapes = predicates[:BASELINE_PREDICATES]
             unrelated = random.integers(view.release.shape[1], size=shapes.columns.shape, dtype=np.int32)
-            blind = replace(_conditions(view, medians, shapes.columns, unrelated, 1), lengths=shapes.lengths)
+            used = np.s_[:, : shapes.lengths.max()]
+            blind = _conditions(view, medians, shapes.columns[used].copy(), unrelated[used].copy(), 1)
+            blind = replace(blind, lengths=shapes.lengths)
             people, baseline = (owners_matched(real, some, view.owners, most) for some in (predicates, blind))
             found.append(Matches(name, standing, predicates, people, baseline))
     return found
@@ -68,12 +70,14 @@ def _made_up_to(least: int, found: Predicates, view: View, columns: Codes) -> Pr
     )
 
 
-def _median(codes: Codes) -> float:
-    present = codes[:100_000][codes[:100_000] != MISSING]
-    return float(np.median(present)) if len(present) else 0.0
+def _medians(codes: Codes) -> Floats:
+    """Of each column's filled cells, which sort after the missing ones."""
+    ordered = np.sort(codes[:, :100_000])
+    last, ends = ordered.shape[1] - 1, (ordered == MISSING).sum(axis=1, keepdims=True) + ordered.shape[1] - 1
+    return np.asarray(np.take_along_axis(ordered, np.minimum((ends + [0, 1]) // 2, last), axis=1).mean(axis=1))
 
 
-def _conditions(view: View, medians: np.ndarray, columns: Codes, rows: Codes, length: int) -> Predicates:
+def _conditions(view: View, medians: Floats, columns: Codes, rows: Codes, length: int) -> Predicates:
     """Equal for a category, a missing value or the median itself; else at least or at most, away from the median."""
     codes = view.release[columns, rows]
     ordered = np.array([column.values is not None for column in view.columns])[columns] & (codes != MISSING)
@@ -90,7 +94,7 @@ def _one_column(view: View, release: Bitmaps) -> Predicates:
     for c, column in enumerate(view.columns):
         counts = np.bincount(release.codes[c], minlength=column.size)
         alone = np.flatnonzero(counts == 1)
-        found.append(np.c_[np.full(len(alone), c), alone, alone])
+        found.append(np.array([np.full(len(alone), c), alone, alone]).T)
         held = np.flatnonzero(counts[1:]) + 1
         if column.values is not None and len(held):
             found.append(np.array([[c, 1, held[0]], [c, held[-1], column.size - 1]]))

@@ -55,7 +55,7 @@ def search(view: View, published: tuple[tuple[float, float], ...]) -> tuple[Inve
     helpers = dict.fromkeys([(), labels[:SCREEN_COLUMNS] if len(numeric) <= _FEW_NUMBERS else ()])
 
     def others(reference: int, most: int) -> tuple[int, ...]:
-        return tuple(c for c in numeric if c != reference)[:most]
+        return tuple(c for c in numeric[: most + 1] if c != reference)[:most]
 
     def attempt(reference: int, corners: Anchors, helping: tuple[int, ...]) -> _Attempt:
         inverse = _inverse(view, reference, corners, others(reference, SCREEN_COLUMNS), helping)

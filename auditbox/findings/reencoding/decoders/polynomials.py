@@ -76,8 +76,9 @@ def search(view: View) -> tuple[Curves, int] | None:
         twice = own.sample.part(np.tile(np.arange(len(place)), 2))
         asked = _grouped(twice, np.r_[place, (place + 1) % max(number.max() + 1, 1)], number.max() + 1)
         others = [c for c in numeric if c not in grouping]
+        first = others[: _FITTED_COLUMNS + 1]
         for reference in others[:REFERENCE_COLUMNS] if len(others) > 1 else ():
-            curves = Curves(grouping, reference, tuple(c for c in others if c != reference)[:_FITTED_COLUMNS])
+            curves = Curves(grouping, reference, tuple(c for c in first if c != reference)[:_FITTED_COLUMNS])
             found = _closeness((reference, *curves.numbers[:_SCREEN_COLUMNS]), nodes, asked, len(twice))
             at_home, away = found.reshape(2, -1).sum(axis=1)
             # With one group there is no other curve to compare with.
