@@ -21,7 +21,7 @@ from auditbox.experiment.result import Result, together
 from auditbox.experiment.setup import Experiment
 from auditbox.experiment.space import shared_searches
 from auditbox.experiment.twins import unique_members
-from auditbox.experiment.views import SETTINGS, Views, views_of
+from auditbox.experiment.views import SETTINGS, RealSides, Views, views_of
 from auditbox.kernels.runtime import one_blas_thread
 from auditbox.tasks import Progress, Task, part_of, run_tasks
 from auditbox.threads import in_threads, turns_if_small
@@ -48,6 +48,7 @@ def measure(
     only: Collection[str] | None = None,
     plant: bool = True,
     keep_holdout: bool = False,
+    real_sides: RealSides | None = None,
 ) -> Outcome:
     """Attack the release, with the holdout as the control unless a check contradicts it.
 
@@ -60,7 +61,7 @@ def measure(
     with one_blas_thread(), turns_if_small(_rows(study)):
         # 1. Pool members and holdout into views that hide who is who.
         progress("Setting up", 0.0)
-        views = views_of(study, plan, seed)
+        views = views_of(study, plan, seed, real_sides)
         # 2. Check the holdout, and go on without one that is no control group.
         checks = _check_holdout(views, bool(analyses), part_of(progress, 0, _CHECKED))
         if not keep_holdout and any(check.contradicts for check in checks):

@@ -31,6 +31,7 @@ def load(
     scratch: Path | None = None,
     progress: Callable[[str, float], None] = lambda stage, done: None,
     decoder: Decoder = no_decoder,
+    sketched: bool = False,
 ) -> Study:
     """Reads one table or linked ones, in any mix of formats. Temporary files go in `scratch`."""
     if train is None and (holdout is not None or also_released):
@@ -41,15 +42,20 @@ def load(
     whole = len(next(iter(files.values()))) == 1
     earlier = [read_source(source, "release", plan, scratch, as_one=whole) for source in also_released]
     progress("Lining up columns", _READING)
-    study = study_of(files, plan, earlier=earlier, decoder=decoder)
+    study = study_of(files, plan, earlier=earlier, decoder=decoder, sketched=sketched)
     progress("Lining up columns", 1.0)
     return study
 
 
 def study_of(
-    files: Files, plan: Plan, *, earlier: Sequence[Mapping[str, File]] = (), decoder: Decoder = no_decoder
+    files: Files,
+    plan: Plan,
+    *,
+    earlier: Sequence[Mapping[str, File]] = (),
+    decoder: Decoder = no_decoder,
+    sketched: bool = False,
 ) -> Study:
-    """The files are not changed, so they can serve again with another release."""
+    """The files are not changed, so they can serve again with another release. Only a ledger needs them `sketched`."""
     problems = Problems()
     tables = link(files, plan, problems=problems)
     before = [link({**files, "release": theirs}, plan, check=False, problems=problems) for theirs in earlier]
@@ -81,7 +87,7 @@ def study_of(
         tables=tuple(each.aligned for each in attacked),
         intake=intake_of(tables, prepared, before),
         fingerprints=prints,
-        sketches=tuple(table.sketch for table in wanted.values()),
+        sketches=tuple(table.sketch for table in wanted.values() if sketched),
         bare=tuple(each.aligned for each in prepared.values() if not each.aligned.columns),
     )
     return replace(study, with_earlier_releases=tuple(each.with_earlier for each in attacked)) if earlier else study

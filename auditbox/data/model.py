@@ -181,7 +181,7 @@ class Study:
     with_earlier_releases: tuple[Aligned, ...] = ()
     """The same tables, with the release joined by those that the recipient already has."""
     sketches: tuple[str, ...] = ()
-    """For each training table, what lets a later run tell that it holds much the same people."""
+    """For each training table, what lets a later run tell that it holds much the same people. If asked for."""
     bare: tuple[Aligned, ...] = ()
     """Tables of people's rows with only keys and identifiers. They are attacked only on the view of whole people."""
 

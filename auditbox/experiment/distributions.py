@@ -50,7 +50,7 @@ def coarse(view: View, column: int, bins: int) -> Codes:
     """Each code's bin: equal shares of the real rows for numbers, and the code itself for categories."""
     if view.columns[column].values is None:
         return np.arange(view.columns[column].size, dtype=np.int32)
-    return np.nan_to_num(np.minimum(ranks(view, column) * bins + 1, bins)).astype(np.int32)
+    return np.asarray(np.fmax(np.minimum(ranks(view, column) * bins + 1, bins), 0), np.int32)
 
 
 def few_bins(view: View, column: int, bins: int) -> Codes:

@@ -149,7 +149,8 @@ def narrowed(experiment: Experiment, table: Aligned, name: ViewName) -> Experime
     view, sides = experiment.view, filter(None, (table.train, table.holdout))
     real = np.concatenate([side.codes for side in sides], axis=1).take(experiment.file_rows, axis=1)
     release, repeats = _distinct_rows(table.release.codes, view.seed)
-    view = replace(view, columns=table.columns, real=real, release=release, repeats=repeats, linkage=None)
+    view = replace(view, columns=table.columns, real=real, release=release, repeats=repeats)
+    view = replace(view, linkage=None, real_side=None)
     return replace(experiment, view=view, table=table, name=name)
 
 

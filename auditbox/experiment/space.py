@@ -168,7 +168,15 @@ def _release_search(view: View) -> tuple[Neighbours, Neighbours]:
 def _real_search(view: View) -> Neighbours:
     if inherited := _among_origins_targets(view):
         return _real_search(inherited[0]).of(inherited[1])
-    return nearest_others(view, space(view, "blend").targets, CANDIDATES)
+    points = space(view, "blend")
+    if view.real_side is None or len(view.targets) < len(view.owners):
+        return nearest_others(view, points.targets, CANDIDATES)
+
+    def search(rows: Rows, k: int) -> Neighbours:
+        return nearest(_real_index(view), points.real.take(rows, axis=1), k, owners=(view.owners, view.owners[rows]))
+
+    by_name = np.argsort(view.names(view.every_column))
+    return view.real_side.nearest_others(points.real[by_name], points.caps[by_name], view.owners, CANDIDATES, search)
 
 
 @shared

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from auditbox.data.model import Codes, Column, Rows
+from auditbox.experiment.real_side import RealSide
 from auditbox.kernels.tally import Keys, Tally, row_keys, tally
 from auditbox.threads import out_of_turn
 
@@ -38,6 +39,8 @@ class View:
     """The most predicates of one kind."""
     linkage: tuple[tuple[int, ...], tuple[int, ...]] | None = None
     """The plan's own split of the columns."""
+    real_side: RealSide | None = None
+    """What other audits of the same people have found."""
     results: dict[Hashable, tuple[threading.Lock, list[Any]]] = field(default_factory=dict, init=False)
     origin: "View | None" = field(default=None, init=False)
     """The view of the same real rows that this one was derived from."""
@@ -77,7 +80,9 @@ class View:
 
     def tally(self, real: Keys, release: Keys, rows: Rows | None = None) -> Tally:
         """How many people and release rows share the key of each real row, or of some `rows`, which ascend."""
-        return tally(real if rows is None or len(rows) == len(real) else real[rows], real, self.owners, release, self.repeats)
+        return tally(
+            real if rows is None or len(rows) == len(real) else real[rows], real, self.owners, release, self.repeats
+        )
 
     def tally_columns(self, columns: tuple[int, ...], rows: Rows | None = None) -> Tally:
         return self.tally(row_keys(self.real, columns), row_keys(self.release, columns), rows)

@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass, replace
 
-from auditbox.data.model import Study
+from auditbox.data.model import Aligned, Study
+from auditbox.evidence.measurements import ViewName
 from auditbox.evidence.plan import Plan
 from auditbox.experiment import blocks, setup, subgroups
 from auditbox.experiment.analysis import Subject
 from auditbox.experiment.people.setup import PeopleExperiment, people_of
 from auditbox.experiment.people.view import SETTINGS as PEOPLE_SETTINGS
+from auditbox.experiment.real_side import RealSide
 from auditbox.experiment.setup import Experiment, set_up
 
 SETTINGS = {**setup.SETTINGS, **subgroups.SETTINGS, **blocks.SETTINGS, **PEOPLE_SETTINGS}
+
+RealSides = dict[ViewName, RealSide]
+"""Audits of the same people that are given one dict, empty at first, compute the real side once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +47,14 @@ class Views:
         return replace(self, narrow=tuple(found))
 
 
-def views_of(study: Study, plan: Plan, seed: int) -> Views:
-    alone = _with_minors([set_up(table, seed, plan) for table in study.tables])
-    joined = _with_minors([set_up(t, seed, plan, with_earlier_releases=True) for t in study.with_earlier_releases])
+def views_of(study: Study, plan: Plan, seed: int, real_sides: RealSides | None = None) -> Views:
+    def experiments(tables: tuple[Aligned, ...], *, joined: bool) -> list[Experiment]:
+        made = [set_up(table, seed, plan, with_earlier_releases=joined) for table in tables]
+        if real_sides is not None:
+            made = [replace(e, view=replace(e.view, real_side=real_sides.setdefault(e.name, RealSide()))) for e in made]
+        return _with_minors(made)
+
+    alone, joined = experiments(study.tables, joined=False), experiments(study.with_earlier_releases, joined=True)
     whole = [people_of(study, alone)]
     if joined:
         whole.append(people_of(replace(study, tables=study.with_earlier_releases, bare=()), joined))

@@ -76,6 +76,14 @@ def one_blas_thread() -> AbstractContextManager[object]:
 _SELDOM = 100_000
 
 
+def free_ended_audits() -> None:
+    """A view and what is computed from it refer to each other, so they outlive their audit until they are collected.
+
+    Only young objects are searched, which is quick. Those of an audit that is still running would become old.
+    """
+    gc.collect(1)
+
+
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
     """An audit makes many small objects and few cycles. One search of all of a caller's objects for garbage can take a

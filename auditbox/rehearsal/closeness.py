@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from auditbox.data.model import MISSING, Aligned, Codes, Column, Floats, Rows, Study, Table
+from auditbox.data.model import Aligned, Codes, Column, Floats, Rows, Study, Table
 from auditbox.evidence.plan import Plan
 from auditbox.experiment.distributions import detailed, frequencies, ranks, surprisals
 from auditbox.experiment.people.setup import people_of
@@ -150,7 +150,6 @@ def _agreement(view: View, column: int, candidates: Rows) -> Floats:
     theirs = view.real[column].take(candidates)
     if view.columns[column].values is None:
         return np.asarray(surprisals(view, column)[own] * (own == theirs))
-    place = ranks(view, column).copy()
-    place[MISSING] = -1
-    within = 2 * np.abs(place[own] - place.take(theirs)) + frequencies(view, column).take(theirs)
+    place, shares = np.nan_to_num(ranks(view, column), nan=-1).astype(np.float32), frequencies(view, column)
+    within = 2 * np.abs(place[own] - place.take(theirs)) + shares.astype(np.float32).take(theirs)
     return np.asarray(-np.log(np.minimum(within, 1)))

@@ -20,7 +20,8 @@ from auditbox.evidence.plan import Plan
 from auditbox.evidence.rehearsal import Rehearsal, Tie
 from auditbox.experiment.result import Ranking, Result
 from auditbox.experiment.view import random_for
-from auditbox.kernels.runtime import one_blas_thread
+from auditbox.experiment.views import RealSides
+from auditbox.kernels.runtime import free_ended_audits, one_blas_thread
 from auditbox.rehearsal import details, shadows, ties
 from auditbox.rehearsal.delivered import copies_beyond_the_rounds, with_the_surer
 from auditbox.rehearsal.epsilon import bound_epsilon, cells_released, could_have_shown
@@ -47,6 +48,7 @@ def measure(
     rounds, share = len(rehearsed.rounds), 2 / (len(rehearsed.rounds) + 4)
     # 1. The delivered release is audited as usual.
     delivered = engine.measure(rehearsed.real, plan, seed=seed, progress=part_of(progress, 0, share))
+    free_ended_audits()
     measured, exposures = delivered.measurements, delivered.found.exposures
     # 2. Each round is an audit with a true holdout.
     audited: list[_Round] = []
@@ -54,8 +56,9 @@ def measure(
     for first in range(0, rounds, 2):  # a pair at a time, since one audit of this size leaves cores idle
         progress(f"Round {first + 1} of {rounds}", share + (1 - 2 * share) * first / rounds)
         with one_blas_thread():  # or the audit that ends first would lift the other's limit
-            audit = partial(_audit_round, rehearsed.rounds, plan, seed)
+            audit = partial(_audit_round, rehearsed.rounds, plan, seed, rehearsed.real_sides)
             audited += in_threads(audit, (first, first + 1), rows, even=True)
+        free_ended_audits()
     each, rankings, scored = map(list, zip(*audited, strict=True))
     # 3. Rounds that gave their other half away are no control.
     checks, alone = details.checks(each), "holdout" not in rehearsed.files
@@ -104,10 +107,12 @@ class _Round(NamedTuple):
     release: ties.ReleaseScores
 
 
-def _audit_round(studies: Sequence[Study], plan: Plan, seed: int, number: int) -> _Round:
+def _audit_round(studies: Sequence[Study], plan: Plan, seed: int, real_sides: RealSides, number: int) -> _Round:
     """Only the first has leaks planted, since all have the same people and columns."""
     own_seed, findings = int(random_for(seed, f"round {number}").integers(2**62)), [a.finding for a in ANALYSES]
-    outcome = engine.measure(studies[number], plan, seed=own_seed, only=findings, plant=not number, keep_holdout=True)
+    outcome = engine.measure(
+        studies[number], plan, seed=own_seed, only=findings, plant=not number, keep_holdout=True, real_sides=real_sides
+    )
     return _Round(outcome.measurements, outcome.found.ranking, ties.score_release(studies[number], plan, own_seed))
 
 

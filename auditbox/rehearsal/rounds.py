@@ -16,6 +16,7 @@ from auditbox.errors import InputError
 from auditbox.evidence.plan import Plan
 from auditbox.evidence.rehearsal import round_name, round_parts
 from auditbox.experiment.view import random_for
+from auditbox.experiment.views import RealSides
 from auditbox.loading import study_of
 from auditbox.rehearsal.epsilon import MadeUp, are_tossed_fairly, cells_released, made_up_people
 
@@ -42,6 +43,7 @@ class Rehearsed:
     """The fingerprints of those rounds' training data and releases."""
     further_cells: Mapping[str, int] = field(default_factory=dict)
     """Their `cells_released`."""
+    real_sides: RealSides = field(default_factory=dict)
 
     def with_releases(self, delivered: Tables, releases: Sequence[Tables]) -> "Rehearsed":
         """The same people and halves. A test of epsilon stands for whatever is made from a release alone."""
@@ -49,7 +51,7 @@ class Rehearsed:
 
     @cached_property
     def real(self) -> Study:
-        return study_of(self.files, self.plan, earlier=self.earlier)
+        return study_of(self.files, self.plan, earlier=self.earlier, sketched=True)
 
     @cached_property
     def rounds(self) -> list[Study]:

@@ -1,7 +1,7 @@
 """Auditing a release and its drafts, each as `run` would."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -19,7 +19,9 @@ from auditbox.evidence.outside import Place
 from auditbox.evidence.plan import Plan
 from auditbox.evidence.repair import Figures, Recipe, Repair, Step
 from auditbox.evidence.usefulness import Usefulness
+from auditbox.experiment.views import RealSides
 from auditbox.judging import Policy, judge
+from auditbox.kernels.runtime import free_ended_audits
 from auditbox.loading import study_of
 from auditbox.rehearsal import measuring
 from auditbox.rehearsal.rounds import Rehearsed, Tables
@@ -57,7 +59,7 @@ class Loaded:
     ) -> "Loaded":
         files = {part: read_source(source, part, plan, scratch) for part, source in sources.items()}
         earlier = [read_source(source, "release", plan, scratch) for source in also_released]
-        return Loaded(files, earlier, plan, scratch, study_of(files, plan, earlier=earlier))
+        return Loaded(files, earlier, plan, scratch, study_of(files, plan, earlier=earlier, sketched=True))
 
     @staticmethod
     def of_rounds(rehearsed: Rehearsed, scratch: Path | None = None) -> "Loaded":
@@ -92,6 +94,7 @@ class Auditor:
     policy: Policy
     circumstances: Circumstances
     seed: int
+    real_sides: RealSides = field(default_factory=dict)
 
     def original(self, progress: Progress) -> Assessment:
         earlier = self.circumstances.repair
@@ -146,7 +149,9 @@ class Auditor:
             else study_of({**loaded.files, "release": release}, plan, earlier=loaded.earlier)
         )
         only = None if plan.generator.synthesis == "partial" else set(engine.parts()) - {"distances"}
-        return engine.measure(study, plan, seed=self.seed, progress=progress, only=only).measurements, study
+        outcome = engine.measure(study, plan, seed=self.seed, progress=progress, only=only, real_sides=self.real_sides)
+        free_ended_audits()
+        return outcome.measurements, study
 
     def _judged(self, measured: Measurements) -> Assessment:
         return judge(measured, self.loaded.plan.declaration(), self.circumstances, self.policy)

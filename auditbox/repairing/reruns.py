@@ -7,7 +7,7 @@ the shadow attack how a release follows its members. What it makes there is only
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -66,8 +66,9 @@ class Reruns:
             return layouts_of({"train": trains[number], "release": releases[number]}, study, plan, only)
 
         self._layouts = layouts
+        self.of = lru_cache(maxsize=1)(self._made)  # several drafts in a row may be of one recipe
 
-    def of(self, recipe: Recipe, seed: int, *, balanced: bool = True) -> list[Tables]:
+    def _made(self, recipe: Recipe, seed: int, *, balanced: bool = True) -> list[Tables]:
         def rerun(number: int) -> Tables:
             model = Model(self._layouts(number, frozenset() if recipe.identifiers_alone else None), recipe)
             draft, release = model.draft(random_for(seed, f"rerun {number}"), balanced=balanced), self._releases[number]

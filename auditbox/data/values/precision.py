@@ -74,7 +74,9 @@ def _limits_of(numbers: Floats) -> Iterator[tuple[str, Callable[[Floats], Floats
     sample = sample[np.abs(sample) < 1e38]
     whole = sample % 1 == 0
     long = (float(f"{value:.6g}") != value for value in sample[~whole | (np.abs(sample) > 2**24)].tolist())
-    if any(long) and np.array_equal(np.where(whole, single(sample), _shortest_single(sample)), sample):
+    # A few values tell against nearly every column, and writing numbers out is slow.
+    parts = ((whole[some], sample[some]) for some in (slice(None, None, 25), slice(None)))
+    if any(long) and all(np.array_equal(np.where(flags, single(x), _shortest_single(x)), x) for flags, x in parts):
         yield "32 bits", single
     decimals = next((d for d in range(13) if np.array_equal(np.round(sample, d), sample)), 0)
     if decimals >= 6:

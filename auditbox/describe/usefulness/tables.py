@@ -66,8 +66,8 @@ def _counts(bins: Bins, pairs: Rows | None) -> Floats:
     """Shape (tables, CELLS, CELLS), or (tables, CELLS, 1) for single columns."""
     if pairs is None:
         return np.array([np.bincount(column, minlength=CELLS) for column in bins], np.float64)[..., None]
-    scaled = bins * np.uint8(CELLS)
-    counts = [np.bincount(scaled[first] + bins[second], minlength=CELLS**2) for first, second in pairs]
+    scaled, plain = list(bins * np.uint8(CELLS)), list(bins)
+    counts = [np.bincount(scaled[first] + plain[second], minlength=CELLS**2) for first, second in pairs.tolist()]
     return np.array(counts, np.float64).reshape(-1, CELLS, CELLS)
 
 
@@ -83,8 +83,10 @@ def _independent(shares: Floats, *, binomial: bool = False) -> Floats:
 
 def _mean_size(mean: Floats, variance: Floats) -> Floats:
     """The mean of the absolute value of a normal variable."""
-    scale = np.sqrt(2 * np.maximum(variance, 1e-30))
-    return np.asarray(scale / np.sqrt(np.pi) * np.exp(-((mean / scale) ** 2)) + mean * erf(mean / scale))
+    sizes, varies = np.abs(mean), variance > 1e-30  # most cells are of a bin that a column does not use
+    own, scale = mean[varies], np.sqrt(2 * variance[varies])
+    sizes[varies] = scale / np.sqrt(np.pi) * np.exp(-((own / scale) ** 2)) + own * erf(own / scale)
+    return sizes
 
 
 def _chi_square_per_cell(first: Floats, second: Floats) -> Floats:

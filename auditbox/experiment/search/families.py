@@ -53,6 +53,7 @@ def form(view: View, column: int) -> Form:
     return Form(float(step), middle, max(high - low, step), positive, positive and high - middle > 1.3 * (middle - low))
 
 
+@of_the_real_rows
 def variety(view: View, column: int) -> float:
     """How many values a column has, in effect: one over the chance that two filled rows agree. At most their number."""
     shares = frequencies(view, column)[1:]

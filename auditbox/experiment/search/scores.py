@@ -15,6 +15,7 @@ from auditbox.experiment.search.motions import moved_back
 from auditbox.experiment.view import View
 from auditbox.kernels.lanes import FAR, LANES, Points
 from auditbox.kernels.leads import Lists, nearest_and_rival
+from auditbox.kernels.partition import by_row
 from auditbox.threads import in_threads
 
 WORK = 80_000_000
@@ -115,26 +116,25 @@ def _leads(view: View, derived: Derived, lists: tuple[Lists, Lists]) -> Floats:
 
 def _levelled(features: Floats, lists: Lists) -> Floats:
     """For one group's rows after another's: less the group's mean, over its mean deviation."""
-    values, starts = features.take(lists.items, axis=1), lists.starts[:-1]
-    known = np.maximum(np.add.reduceat(~np.isnan(values), starts, axis=1, dtype=np.intp), 1)
-
-    def means(of: Floats) -> Floats:
-        sums = np.add.reduceat(np.where(np.isnan(of), 0, of), starts, axis=1)
-        return np.repeat(sums / known, np.diff(lists.starts), axis=1)
-
-    values -= means(values)
-    return np.asarray(values / np.maximum(means(np.abs(values)), 1e-30))
+    absent, starts, sizes = np.isnan(features), lists.starts[:-1], np.diff(lists.starts)
+    values, zeroed = features.take(lists.items, axis=1), np.where(absent, 0, features).take(lists.items, axis=1)
+    known = np.maximum(np.add.reduceat(~np.isnan(values), starts, axis=1, dtype=np.int32), 1)
+    values -= np.repeat(np.add.reduceat(zeroed, starts, axis=1) / known, sizes, axis=1)
+    deviations = np.add.reduceat(np.fmax(np.abs(values, out=zeroed), 0, out=zeroed), starts, axis=1) / known
+    values /= np.repeat(np.maximum(deviations, 1e-30), sizes, axis=1)
+    return values
 
 
 def _on_a_grid(features: Floats, labels: int, sample: int, steps: float) -> Points:
     """Shape (rows, features), with `steps` to a typical difference between two people who differ. Missing is 0."""
-    gaps = np.abs(np.diff(features[:, :sample], prepend=np.nan))
+    gaps = np.abs(np.diff(features[:, :sample], prepend=features[:, :1]))
     typical = _medians(np.where(gaps > 1e-12, gaps, np.nan), 1)
     typical[:labels] = steps
-    middle = _medians(features[:, :sample], 0)
-    places = (features - middle[:, None]) * (steps / typical)[:, None] + (FAR / 2 + 0.25)
+    places = features - _medians(features[:, :sample], 0)[:, None]
+    places *= (steps / typical)[:, None]
+    places += FAR / 2 + 0.25
     places = np.fmax(np.minimum(places, 2.0**30, out=places), -(2.0**30), out=places)
-    return np.ascontiguousarray(places.astype(np.int32).astype(np.uint16).T)
+    return by_row(places.astype(np.int32).astype(np.uint16), np.arange(len(places)))
 
 
 def _medians(values: Floats, otherwise: float) -> Floats:

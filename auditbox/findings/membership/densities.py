@@ -129,11 +129,15 @@ def _log_ratios(real: np.ndarray, released: Floats, smoothing: float = 1) -> Flo
 
     A table that the release misses by more than sampling explains was not fitted by the generator, and counts less.
     """
-    given = np.maximum(real.sum(axis=2, keepdims=True), 1)
-    ratio = released.sum(axis=2, keepdims=True) / given
-    expected = real * ratio
+    tables, parents, bins = real.shape
+    cells = np.flatnonzero(real > 0)  # nobody is in any other
+    parent, table, held, rows = cells // bins, cells // (parents * bins), real.take(cells), released.take(cells)
+    given = np.bincount(parent, held).take(parent)
+    ratio = (released.reshape(-1, bins) @ np.ones(bins)).take(parent) / given
+    expected = held * ratio
     counted = expected > 1
-    squares = (counted * (released - expected) ** 2 / np.maximum(expected * (1 + ratio), 1)).sum(axis=(1, 2))
-    misfit = np.maximum(squares / np.maximum((counted * (1 - real / given)).sum(axis=(1, 2)), 1), 1)
-    logs = np.log((released + smoothing) / (expected + smoothing))
-    return np.asarray(logs.reshape(len(real), -1) / misfit[:, None] ** 2)
+    squares = np.bincount(table, counted * (rows - expected) ** 2 / np.maximum(expected * (1 + ratio), 1))
+    misfit = np.maximum(squares / np.maximum(np.bincount(table, counted * (1 - held / given)), 1), 1)
+    logs = np.zeros((tables, parents * bins))
+    logs.put(cells, np.log((rows + smoothing) / (expected + smoothing)) / misfit.take(table) ** 2)
+    return logs

@@ -72,7 +72,8 @@ def count_exposed(experiment: Experiment, found: Sequence[Scored], ensemble: Res
     ranked = (
         [Scored("ensemble", (), [everyone(view)], ensemble.ranking.scores)] if ensemble and ensemble.ranking else []
     )
-    cuts = [cut for scored in (*ranked, *found) for cut in _cuts(scored, member, len(found))]
+    places = cache(lambda groups: _Places(groups, member, len(found)))
+    cuts = [cut for scored in (*ranked, *found) for cut in places(tuple(scored.groups)).cuts(scored)]
     sure = [cut for cut in cuts if cut.p_value < _SURE_P]
     widest = max(
         sure,
@@ -98,41 +99,53 @@ def count_exposed(experiment: Experiment, found: Sequence[Scored], ensemble: Res
     return replace(counted, counts=tuple(each.model_copy(update={"searched": where}) for each in counted.counts))
 
 
-def _cuts(scored: Scored, member: Flags, views: int) -> Iterator[_Cut]:
-    """The first cut of the first group; the least likely by chance; and the widest that is surely beyond it."""
-    sizes = np.array([len(group.people) for group in scored.groups])
-    starts, ranked = np.cumsum(sizes) - sizes, _ranked(scored, sizes)
-    others = np.flatnonzero(~member[ranked])
-    before = np.searchsorted(others, starts)
-    holdout = np.searchsorted(others, starts + sizes) - before
-    tested = (holdout[:, None] > 2 * _DEPTHS) & (holdout < sizes)[:, None]
-    group, depth = np.nonzero(tested)
-    if not len(group):
-        return
-    wrongly, members, holdout = _DEPTHS[depth], (sizes - holdout)[group], holdout[group]
-    hits = others[before[group] + wrongly] - starts[group] - wrongly
-    whole = np.array([each.kind == "everyone" for each in scored.groups])
-    shares = np.where(whole, _BUDGET["everyone"], _BUDGET["groups"] / max(1, (~whole).sum())) / max(views, 1)
-    tried = (tested.sum(axis=1) / (_BUDGET["ensemble"] if scored.kind == "ensemble" else shares))[group]
-    # So far out in the tail, the first term of the hypergeometric sum is most of it.
-    logs = _log_choose(members, hits) + _log_choose(holdout, wrongly) - _log_choose(members + holdout, hits + wrongly)
-    sure = (hits > 0) & (hits * (holdout - wrongly) >= SURE_ODDS * wrongly * (members - hits))
-    logs = np.where(sure, logs + np.log(tried), np.inf)
-    # Deeper cuts find a few more members by luck, so chance and its standard error count against them several times.
-    expected = wrongly * members / holdout
-    beyond = hits - SURE_ODDS * (expected + np.sqrt(expected))
-    widest = np.where(logs < np.log(_SURE_P), beyond, -np.inf).argmax()
-    for at in dict.fromkeys((0, int(logs.argmin()), int(widest))):
-        named = ranked[starts[group[at]] :][: hits[at] + wrongly[at]]
-        yield _Cut(scored, scored.groups[group[at]], named, tried[at], np.exp(min(logs[at], 0)), beyond[at])
+class _Places:
+    """Where the rankings of some groups are cut. That is the same for every view that is searched in them."""
 
+    def __init__(self, groups: Sequence[Group], member: Flags, views: int) -> None:
+        sizes = np.array([len(group.people) for group in groups])
+        self._people, starts = np.concatenate([group.people for group in groups]), np.cumsum(sizes) - sizes
+        self._keys = np.repeat(np.arange(len(sizes)) << 48, sizes) | np.arange(len(self._people))
+        self._is_other = ~member[self._people]
+        others = np.flatnonzero(self._is_other)
+        before = np.searchsorted(others, starts)
+        holdout = np.searchsorted(others, starts + sizes) - before
+        tested = (holdout[:, None] > 2 * _DEPTHS) & (holdout < sizes)[:, None]
+        group, depth = np.nonzero(tested)
+        self._group, self._wrongly, self._starts, self._before = group, _DEPTHS[depth], starts[group], before[group]
+        self._members, self._holdout = (sizes - holdout)[group], holdout[group]
+        whole = np.array([each.kind == "everyone" for each in groups])
+        shares = np.where(whole, _BUDGET["everyone"], _BUDGET["groups"] / max(1, (~whole).sum())) / max(views, 1)
+        self._depths, self._shares = tested.sum(axis=1)[group], shares[group]
 
-def _ranked(scored: Scored, sizes: Rows) -> Rows:
-    """Each group's people, from the highest score. Ties fall in their seeded order. One sort serves all groups."""
-    people = np.concatenate([group.people for group in scored.groups])
-    falling = np.rint((128 - np.clip(scored.values, -127, 127).astype(np.float64)) * 2**16).astype(np.int64)
-    keys = np.repeat(np.arange(len(sizes)) << 48, sizes) | falling << 24 | np.arange(len(people))
-    return np.asarray(people[np.sort(keys) & (1 << 24) - 1])
+    def cuts(self, scored: Scored) -> Iterator[_Cut]:
+        """The first cut of the first group; the least likely by chance; and the widest that is surely beyond it."""
+        if not len(self._group):
+            return
+        order, wrongly, members, holdout = self._ranked(scored.values), self._wrongly, self._members, self._holdout
+        hits = np.flatnonzero(self._is_other.take(order))[self._before + wrongly] - self._starts - wrongly
+        tried = self._depths / (_BUDGET["ensemble"] if scored.kind == "ensemble" else self._shares)
+        # So far out in the tail, the first term of the hypergeometric sum is most of it.
+        logs = _log_choose(members, hits) + _log_choose(holdout, wrongly)
+        logs -= _log_choose(members + holdout, hits + wrongly)
+        sure = (hits > 0) & (hits * (holdout - wrongly) >= SURE_ODDS * wrongly * (members - hits))
+        logs = np.where(sure, logs + np.log(tried), np.inf)
+        # Deeper cuts find a few more members by luck, so chance and its error count against them several times.
+        expected = wrongly * members / holdout
+        beyond = hits - SURE_ODDS * (expected + np.sqrt(expected))
+        widest = np.where(logs < np.log(_SURE_P), beyond, -np.inf).argmax()
+        for at in dict.fromkeys((0, int(logs.argmin()), int(widest))):
+            named = self._people[order[self._starts[at] :][: hits[at] + wrongly[at]]]
+            yield _Cut(scored, scored.groups[self._group[at]], named, tried[at], np.exp(min(logs[at], 0)), beyond[at])
+
+    def _ranked(self, values: Floats) -> Rows:
+        """Each group's places, from the highest score. Ties fall in the seeded order. One sort serves all groups."""
+        keys = np.rint(values.clip(-127, 127) * -(2**16)).astype(np.int64)
+        keys += 2**23
+        keys <<= 24
+        keys |= self._keys
+        keys.sort()
+        return np.asarray(keys & (1 << 24) - 1)
 
 
 def _log_choose(n: Rows, k: Rows) -> Floats:

@@ -73,8 +73,9 @@ def _made_up_to(least: int, found: Predicates, view: View, columns: Codes) -> Pr
 def _medians(codes: Codes) -> Floats:
     """Of each column's filled cells, which sort after the missing ones."""
     ordered = np.sort(codes[:, :100_000])
-    last, ends = ordered.shape[1] - 1, (ordered == MISSING).sum(axis=1, keepdims=True) + ordered.shape[1] - 1
-    return np.asarray(np.take_along_axis(ordered, np.minimum((ends + [0, 1]) // 2, last), axis=1).mean(axis=1))
+    first, last = (ordered == MISSING).sum(axis=1, keepdims=True), ordered.shape[1] - 1
+    middles = np.minimum((first + last + np.arange(2)) // 2, last)
+    return np.asarray(np.take_along_axis(ordered, middles, axis=1).mean(axis=1))
 
 
 def _conditions(view: View, medians: Floats, columns: Codes, rows: Codes, length: int) -> Predicates:

@@ -88,17 +88,18 @@ def cells_of(table: RoundsTable, columns: Sequence[int], bins: Sequence[Codes]) 
     for c, own in zip(columns, bins, strict=True):
         width = int(own.max()) + 1
         key, size = key * width + own.take(table.codes[c]), size * width
-    if size > 8 * len(key):
-        return numbered(key, table.real)
-    known = np.bincount(key[: table.real], minlength=size) > 0
-    return np.where(known, np.cumsum(known) - 1, known.sum()).astype(np.int32).take(key)
+    return numbered(key, table.real) if size > 8 * len(key) else _among_the_real(key, size, table.real)
 
 
 def numbered(keys: NDArray[Any], real: int) -> Codes:
     """Each key's place among the distinct ones of the first `real` rows, or their number if it is none of those."""
-    known = np.unique(keys[:real])
-    places = np.searchsorted(known, keys)
-    return np.where(known.take(places, mode="clip") == keys, places, len(known)).astype(np.int32)
+    distinct, places = np.unique(keys, return_inverse=True)
+    return _among_the_real(places, len(distinct), real)
+
+
+def _among_the_real(cells: Rows, size: int, real: int) -> Codes:
+    known = np.bincount(cells[:real], minlength=size) > 0
+    return np.where(known, np.cumsum(known) - 1, known.sum()).astype(np.int32).take(cells)
 
 
 def _counted(table: RoundsTable, name: str, crossings: Sequence[Crossing]) -> Families:
@@ -173,7 +174,7 @@ def _moments(table: RoundsTable, most: int) -> Families:
     )
     usual, released = products.mean(axis=1), np.empty((len(first), table.rounds))
     for number in range(table.rounds):
-        own = scores[:, table.real :][:, table.made_in == number].astype(np.float64)
+        own = scores[:, table.real :].compress(table.made_in == number, axis=1).astype(np.float64)
         released[:, number] = ((own @ own.T)[first, second] - own.shape[1] * usual) * table.scale[number]
     names = [table.columns[c].name for c in columns]
     group = np.where(second == len(names), first, second)

@@ -79,7 +79,10 @@ class Moments:
     def errors(self, values: Floats) -> Features:
         """How far each row's products are from what their means should be."""
         x = np.vstack([np.ones(values.shape[1], np.float32), (self._features(values) - self._means) / self._scales])
-        return np.asarray(x[self._pairs[0]] * x[self._pairs[1]] - self._wanted[:, None])
+        errors = np.empty((len(self._wanted), values.shape[1]), np.float32)
+        for own, first, second, wanted in zip(errors, *self._pairs, self._wanted, strict=True):
+            np.subtract(x[first] * x[second], wanted, out=own)
+        return errors
 
     def _features(self, values: Floats | Sequence[Floats]) -> Features:
         wanted = zip(self._variables, values, self._counts, strict=True)
@@ -117,7 +120,7 @@ def rebalanced(pools: Sequence[Pool], slots: Rows, chosen: Flags, pulls: Floats,
     chosen, whitening, left = chosen.copy(), None, None
     for start, end in _chunks(slots, sum(len(pool.people) for pool in pools)):
         errors = np.vstack([part for pool in pools for part in _by_person(pool, start, end)])
-        whitening = _whitening(errors[:, slots[start:end] >= 0]) if whitening is None else whitening
+        whitening = _whitening(errors.compress(slots[start:end] >= 0, axis=1)) if whitening is None else whitening
         own = pulls[:, start:end] * _ANALYSIS_WEIGHT * np.sqrt(chosen.sum())
         points = errors.T @ whitening
         points = np.hstack([points, own.T], dtype=np.float32) if len(own) else points

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.data.model import Flags, Floats, Rows
+from auditbox.kernels.tally import row_keys
 from auditbox.repairing.steps.variables import Variable
 
 GRID_STEPS = 50
@@ -121,12 +122,11 @@ def pooled(variable: Variable, least: int, fixed: Sequence[Floats]) -> Coarse:
     rare &= not variable.public
     donors, values[rare & (values < 0)] = ~rare & (values >= 0), np.nan
     rare &= values >= 0
+    codes = np.array([np.unique(each, return_inverse=True)[1] for each in fixed], np.int32).reshape(-1, len(values))
     for depth in reversed(range(len(fixed) + 1)):
-        groups = (
-            np.unique(np.nan_to_num([step, *fixed[:depth]], nan=-np.inf), axis=1, return_inverse=True)[1]
-            if rare.any()
-            else step
-        )
+        if not rare.any():
+            break
+        groups = row_keys(codes, range(depth))
         for group in np.intersect1d(groups[rare], groups[donors]):
             own, held = np.flatnonzero(rare & (groups == group)), np.sort(values[donors & (groups == group)])
             shares = (np.random.default_rng(0).permutation(len(own)) + 0.5) / len(own)

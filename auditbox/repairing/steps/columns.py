@@ -106,5 +106,9 @@ class Column:
 
     def _rows_with(self, held: Floats, wanted: Floats) -> Rows:
         """For each wanted value, a row that holds it in its commonest spelling."""
-        order = np.lexsort((-self.raw.cells.counts[self.raw.cells.codes], held))
-        return order[np.searchsorted(held[order], wanted)]
+        cells, (values, places) = self.raw.cells, np.unique(wanted, return_inverse=True)
+        first = np.full(len(cells.counts), len(held))
+        np.minimum.at(first, cells.codes, np.arange(len(held)))
+        first = first[first < len(held)]
+        order = first[np.lexsort((first, -cells.counts[cells.codes[first]], held[first]))]
+        return np.asarray(order[np.searchsorted(held[order], values)][places])

@@ -68,7 +68,7 @@ class Classes:
         self._weights = np.zeros((len(totals) - 1, len(x)), np.float32)
         order = np.argsort(classes, kind="stable")
         left, starts = (
-            np.vstack([np.ones(len(classes), np.float32), x[:, order]]),
+            np.vstack([np.ones(len(classes), np.float32), x.take(order, axis=1)]),
             np.cumsum(np.bincount(classes, minlength=len(totals))),
         )
         gram = np.zeros((len(left), len(left)))
@@ -112,7 +112,9 @@ class Classes:
 
     def _chances(self, x: Features) -> Floats:
         stops = np.vstack([expit(self._weights @ x + self._intercepts[:, None]), np.ones(x.shape[1])])
-        stops[1:] *= np.cumprod(1 - stops[:-1], axis=0)
+        left = np.ones(x.shape[1])
+        for own in stops:
+            own[:], left = own * left, left * (1 - own)
         return stops
 
     def _for_tree(self, x: Features) -> Features:
@@ -148,8 +150,8 @@ class Ranks:
             np.tile(_SCORES * errors.std(), (self._tree.size, 1)),
             self._tree.leaves(self._for_tree(x)),
         )
-        for leaf in np.unique(leaves) if detail.leaf else ():
-            self._errors[leaf] = np.quantile(errors[leaves == leaf], ndtr(_SCORES))
+        if detail.leaf:
+            self._errors[np.bincount(leaves, minlength=self._tree.size) > 0] = _quantiles(errors, leaves)
         again = np.arange(_MOST_ROWS) % len(scores)
         latent = np.sort(self._latent((self._weights @ x)[again], leaves[again], np.random.default_rng(0)))
         self._spread = latent[spaced(_MOST_ROWS, 201)]
@@ -169,6 +171,14 @@ class Ranks:
 
     def _for_tree(self, x: Features) -> Features:
         return np.vstack([self._weights @ x, x[np.argsort(-np.abs(self._weights), kind="stable")[:_TREE_FEATURES]]])
+
+
+def _quantiles(values: Floats, groups: Codes) -> Floats:
+    """At each of the `_SCORES`, in each group that has any values."""
+    order, sizes = np.argsort(values), np.bincount(groups)
+    ordered, sizes = values[order[np.argsort(groups[order].astype(np.uint16), kind="stable")]], sizes[sizes > 0]
+    places = (np.cumsum(sizes) - sizes)[:, None] + np.outer(sizes - 1, ndtr(_SCORES))
+    return np.asarray(np.interp(places, np.arange(len(ordered)), ordered))
 
 
 class Conditional:
@@ -200,7 +210,8 @@ class Conditional:
         classes = self._classes.draw(x, random) if self._classes else np.zeros(x.shape[1], np.intp)
         shares, scaled = random.random(len(classes)), classes == self._scale
         if self._ranks and scaled.any():
-            shares[scaled] = self._ranks.draw(x[:, scaled], random) * (1 - abs(towards)) + max(towards, 0)
+            own = x if scaled.all() else x.compress(scaled, axis=1)
+            shares[scaled] = self._ranks.draw(own, random) * (1 - abs(towards)) + max(towards, 0)
         beyond, whole = np.modf(np.minimum(shares, 1 - 1e-9) * self._totals[classes])
         places = self._starts[classes] + whole.astype(np.intp)
         within = (self._within[places] + beyond) / self._step_rows[places]

@@ -104,9 +104,7 @@ class Redraw:
             lacking = np.isnan(structure.values[list(rule.sources)][:, rows]).any(axis=0)
             if not (lacking | np.isnan(target.values[rows])).any():
                 detail = replace(detail, least_z=_NEVER, leaf=None)
-        return Conditional(
-            target, self.coarse[c], rows, lambda some: self._features[np.ix_(self._predictors[c], some)], detail
-        )
+        return Conditional(target, self.coarse[c], rows, partial(_part, self._features, self._predictors[c]), detail)
 
     def rows(self, given: Floats, part: int, random: np.random.Generator) -> tuple[Floats, Flags]:
         """All variables, from those that are given. Also says which rows fail a check after every try."""
@@ -138,7 +136,7 @@ class Redraw:
                 for c in block:
                     if c in models:
                         used = self._predictors[c]
-                        x = features[used] if whole is not rows else features[np.ix_(used, rows)]
+                        x = features[used] if whole is not rows else _part(features, used, rows)
                         values[c, whole] = models[c].draw(x, random, towards)
                     if rule := structure.derived.get(c):
                         values[c, whole] = rule.apply(values[:, whole])
@@ -156,3 +154,8 @@ class Redraw:
             broken |= (failed := check.is_broken(*(values[c, rows] for c in check.variables)))
             self.failures[check] += count * int(failed.sum())
         return broken
+
+
+def _part(features: Features, used: Rows, rows: Rows) -> Features:
+    """A feature at a time, which is several times quicker than one index for both."""
+    return np.array([features[each].take(rows) for each in used], np.float32).reshape(len(used), len(rows))

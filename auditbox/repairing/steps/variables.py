@@ -148,15 +148,19 @@ class Variable:
 
     def classes(self, values: Floats) -> Rows:
         """Runs of neighbouring values: few enough for a table to count."""
-        return np.where(np.isnan(values), 0, np.searchsorted(self._edges[1:], values, "right") + 1)
+        # With so few edges, comparing with each is quicker than a search. A missing value reaches none.
+        reached = values >= np.append(-np.inf, self._edges[1:])[:, None]
+        return np.asarray(reached.view(np.uint8).sum(axis=0, dtype=np.uint8), np.intp)
 
     def kinds(self, values: Floats) -> Rows:
         """Like `classes`, but all of a scale is one, apart from its heaps."""
         if not self.is_on_a_scale:
             return self.classes(values)
         heaps = self.tally[0][self.tally[1] >= _HEAP * self.tally[1].sum()]
-        on_scale = np.where(np.isin(values, heaps), np.searchsorted(heaps, values) + 1, self.ON_THE_SCALE)
-        return np.where(np.isnan(values), 0, on_scale)
+        kinds = np.where(np.isnan(values), 0, self.ON_THE_SCALE)
+        for kind, heap in enumerate(heaps, 1):
+            kinds[values == heap] = kind
+        return kinds
 
     def scores(self, values: Floats) -> Floats:
         """The value of a standard normal variable at the same rank; 0 for a missing one."""

@@ -56,6 +56,7 @@ def load_study(parent: Channel, scratch: Scratch, plan: Plan, files: Mapping[str
         plan=plan,
         scratch=scratch.temporary,
         progress=progress(parent, 0, READING),
+        sketched=True,
     )
 
 

@@ -18,6 +18,7 @@ from auditbox.findings.reencoding.decoders.hits import ChanceEvents, Decoded
 from auditbox.findings.reencoding.decoders.samples import centred, standard, varied
 from auditbox.kernels.index import build_index
 from auditbox.kernels.neighbours import nearest
+from auditbox.threads import out_of_turn
 
 ALIGNED_PAIRS = 2_000
 FEWEST_PAIRS = 24
@@ -57,7 +58,8 @@ def decode(view: View, real: Codes, release: Codes, pairs: tuple[Rows, Rows], *,
     truth, column = _features(view, own, changed)
     # Beyond the first columns only plain values are offered, which is enough to undo a rotation of them all.
     told = np.r_[_features(view, paired, changed + kept[:_COLUMNS])[0], _values(view, paired, numeric[_COLUMNS:])]
-    guessed = _left_out_fit(told, truth)
+    with out_of_turn():
+        guessed = _left_out_fit(told, truth)
     error = ((truth - guessed) ** 2).mean(axis=1) + _ERROR_FLOOR
     good = error < RECOVERED_ERROR
     if good.any():
