@@ -8,10 +8,8 @@ from auditbox import describe
 from auditbox.analyses import ANALYSES
 from auditbox.data.model import Study
 from auditbox.describe.usefulness import usefulness
-from auditbox.evidence.descriptive import Descriptive
-from auditbox.evidence.measurements import Lean, Measure, Measurements, Planted
+from auditbox.evidence.measurements import Measure, Measurements, Planted
 from auditbox.evidence.plan import Plan
-from auditbox.evidence.usefulness import Usefulness
 from auditbox.experiment import holdout
 from auditbox.experiment.analysis import Analysis, Checks, Subject, sure_risk
 from auditbox.experiment.blocks import found_blocks
@@ -62,15 +60,17 @@ def measure(
         # 1. Pool members and holdout into views that hide who is who.
         progress("Setting up", 0.0)
         views = views_of(study, plan, seed, real_sides)
+        beside = _Beside(views, analyses if plant else (), only)
         # 2. Check the holdout, and go on without one that is no control group.
-        checks = _check_holdout(views, bool(analyses), part_of(progress, 0, _CHECKED))
+        checks = _check_holdout(views, bool(analyses), beside, part_of(progress, 0, _CHECKED))
         if not keep_holdout and any(check.contradicts for check in checks):
             views = views_of(views.study.without_holdout(), plan, seed)
+            beside = _Beside(views, analyses if plant else (), only)
         # 3. Run every attack on every view, and again on a leak that is planted for it.
         views = views.with_blocks() if analyses else views
-        attacked = _attack(views, analyses, only, plant, part_of(progress, _CHECKED, 1))
+        found = _attack(views, analyses, beside, part_of(progress, _CHECKED, 1))
     # 4. Keep the figures apart from what points at people.
-    return Outcome(_measurements(views, checks, attacked, only), attacked.found, views.study)
+    return Outcome(_measurements(views, checks, found, beside, only), found, views.study)
 
 
 def parts() -> tuple[str, ...]:
@@ -90,7 +90,19 @@ def _rows(study: Study) -> int:
     return sum(side.rows for table in study.tables for side in (table.train, table.holdout, table.release) if side)
 
 
-def _check_holdout(views: Views, will_attack: bool, progress: Progress) -> Checks:
+class _Beside:
+    """The tasks beside the attacks. None of them waits for the search for blocks."""
+
+    def __init__(self, views: Views, planted: Sequence[Analysis], only: Collection[str] | None) -> None:
+        first, useful = views.rows[0], only is None or "usefulness" in only
+        kept = partial(usefulness, views.study, first.plan, first.view.seed)
+        self.described = Task("Distances", partial(describe.describe, first, only), 2)
+        self.kept = Task("Usefulness", lambda: kept() if useful else None, 0.1)
+        self.leaning = Task("The lean", lambda: lean(views.own_rows) if first.has_holdout else None, 0.2)
+        self.plants = [Task("Planted leaks", partial(a.control, each), 0.3) for each in views.every for a in planted]
+
+
+def _check_holdout(views: Views, will_attack: bool, beside: _Beside, progress: Progress) -> Checks:
     """Every analysis has its say, whichever were asked for. The checks that contradict the holdout come first."""
     if not views.everyone.has_holdout:
         return ()
@@ -101,7 +113,7 @@ def _check_holdout(views: Views, will_attack: bool, progress: Progress) -> Check
     steps += [Task(stage, step) for each in views.people for step in each.view.steps()]
     askers: list[Callable[[Subject], Checks]] = [*(analysis.checks for analysis in ANALYSES), _of_the_real_files]
     asked = [Task(stage, partial(_answers, ask, views)) for ask in askers]
-    run_tasks([*blocks, *steps, *asked], progress)
+    run_tasks([*blocks, *steps, *asked], progress, spare=[*beside.plants, beside.kept, beside.described])
     return tuple(sorted((check for task in asked for check in task.result), key=lambda check: not check.contradicts))
 
 
@@ -116,33 +128,18 @@ def _answers(ask: Callable[[Subject], Checks], views: Views) -> Checks:
     return tuple(check for check in made if check.tested or check.check not in answered)
 
 
-@dataclass(frozen=True, eq=False)
-class _Attacked:
-    found: Result
-    planted: Result | None
-    descriptive: Descriptive | None
-    usefulness: Usefulness | None
-    lean: Lean | None
-
-
-def _attack(
-    views: Views, analyses: Sequence[Analysis], only: Collection[str] | None, plant: bool, progress: Progress
-) -> _Attacked:
+def _attack(views: Views, analyses: Sequence[Analysis], beside: _Beside, progress: Progress) -> Result:
     """The long steps that attacks share start first. What is only described keeps the cores busy beside them."""
-    first, useful = views.rows[0], only is None or "usefulness" in only
     steps = [Task(a.stage, step) for each in views.rows for a in analyses for step in a.steps(each.view)]
-    described = Task("Distances", partial(describe.describe, first, only), 2)
-    kept = Task("Usefulness", lambda: usefulness(views.study, first.plan, first.view.seed) if useful else None, 0.1)
-    leaning = Task("The lean", lambda: lean(views.own_rows) if first.has_holdout else None, 0.2)
     attacks = [Task(a.stage, partial(a.attack, each)) for each in views.every for a in analyses]
-    plants = [Task("Planted leaks", partial(a.control, each), 0.3) for each in views.every for a in analyses if plant]
-    run_tasks([*steps, described, kept, leaning, *attacks, *plants], progress)
-    found, planted = (together(task.result for task in tasks) for tasks in (attacks, plants))
-    return _Attacked(found, planted if plants else None, described.result, kept.result, leaning.result)
+    run_tasks([*steps, beside.described, beside.kept, beside.leaning, *attacks, *beside.plants], progress)
+    return together(task.result for task in attacks)
 
 
-def _measurements(views: Views, checks: Checks, attacked: _Attacked, only: Collection[str] | None) -> Measurements:
-    everyone, found = views.everyone, attacked.found
+def _measurements(
+    views: Views, checks: Checks, found: Result, beside: _Beside, only: Collection[str] | None
+) -> Measurements:
+    everyone, planted = views.everyone, together(task.result for task in beside.plants)
     return Measurements(
         regime="residual" if everyone.has_holdout else "naive",
         intake=views.study.intake,
@@ -153,14 +150,14 @@ def _measurements(views: Views, checks: Checks, attacked: _Attacked, only: Colle
         holdout_targets=int((~everyone.member).sum()),
         unique_people=max(map(unique_members, (everyone, *views.own_rows))),
         holdout_checks=checks,
-        lean=attacked.lean,
+        lean=beside.leaning.result,
         measures=found.measures,
         counts=within_budget(found.counts),
         membership=found.membership,
         reencoding=found.reencoding,
-        planted=attacked.planted and _strongest(attacked.planted, int(everyone.is_member.sum())),
-        descriptive=attacked.descriptive,
-        usefulness=attacked.usefulness,
+        planted=_strongest(planted, int(everyone.is_member.sum())) if beside.plants else None,
+        descriptive=beside.described.result,
+        usefulness=beside.kept.result,
     )
 
 

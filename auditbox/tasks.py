@@ -32,13 +32,23 @@ class Task(Generic[T]):
     result: T = field(init=False)
     """Set by `run_tasks`."""
 
+    @property
+    def is_done(self) -> bool:
+        return hasattr(self, "result")
 
-def run_tasks(tasks: Sequence[Task[Any]], progress: Progress) -> None:
-    """They are started in the order given."""
+
+def run_tasks(tasks: Sequence[Task[Any]], progress: Progress, spare: Sequence[Task[Any]] = ()) -> None:
+    """Those that are not done yet are started in the order given.
+
+    `spare` ones will probably be wanted later. They are started only on a core that would else wait for the others.
+    """
+    tasks = [task for task in tasks if not task.is_done]
     total, done, lock, told = sum(task.effort for task in tasks), 0.0, threading.Lock(), 0.0
 
     def run(task: Task[Any]) -> None:
-        left = task.effort
+        if (is_spare := task in spare) and all(each.is_done for each in tasks):
+            return
+        left = 0.0 if is_spare else task.effort
 
         def advance(share: float) -> None:
             nonlocal done, left, told
@@ -53,4 +63,4 @@ def run_tasks(tasks: Sequence[Task[Any]], progress: Progress) -> None:
         task.result = task.work()
         advance(1)
 
-    in_threads(run, tasks)
+    in_threads(run, [*tasks, *spare])

@@ -47,9 +47,12 @@ def in_threads(work: Callable[[T], R], items: Iterable[T], rows: int = FEW_ROWS,
     no core falls idle early.
     """
     every, tick, lock = list(enumerate(items)), TICK.get(), _CLAIM.get(_Claim()).lock
+    if lock and rows >= _MANY_ROWS:  # between its kernels it would mostly wait for its turn
+        with out_of_turn(), taking_turns(None):
+            return in_threads(work, [item for _, item in every], rows, even=even)
     waiting, results, errors = iter(every), dict[int, R](), dict[int, BaseException]()
     # This thread works too. On small tables, most work within work is over before another could start.
-    alone = rows < FEW_ROWS or _NO_CORE_LEFT.get() or (_SHARING.get() and lock and rows < _MANY_ROWS)
+    alone = rows < FEW_ROWS or _NO_CORE_LEFT.get() or (_SHARING.get() and lock)
     limited = cores() < _available()  # the user has asked to leave some cores free
     helpers = 0 if alone else min(len(every), cores()) - 1
     helpers += helpers > 0 and len(every) == helpers + 2 and not limited  # or the last item would leave cores idle

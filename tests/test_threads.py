@@ -77,3 +77,9 @@ def test_no_more_threads_work_than_the_user_allows(monkeypatch):
     before = threading.active_count()
     counts = in_threads(lambda _: max(in_threads(lambda _: threading.active_count(), range(5))), range(3))
     assert max(counts) <= before + 1
+
+
+def test_very_long_work_takes_no_turns():
+    with taking_turns(lock := threading.Lock()):
+        assert in_threads(lambda _: lock.locked(), range(4), rows=10**9) == [False] * 4
+        assert lock.locked()

@@ -75,8 +75,8 @@ def agreement(tables: Aligned, train: Rows, release: Rows) -> Hits | None:
     chosen = runs(len(train), EXAMINED_PAIRS).ravel()
     own, theirs, found = train[chosen], release[chosen], []
     for c, column in enumerate(tables.columns if len(chosen) > 2 else ()):
-        places = _places(column, tables.train.codes[c, own])
-        real, released = places[tables.train.codes[c, own]], places[tables.release.codes[c, theirs]]
+        places = _places(column, codes := tables.train.codes[c].take(own))
+        real, released = places.take(codes), places.take(tables.release.codes[c].take(theirs))
         if tested := _in_step(real, released, len(tables.columns)):
             found.append((tested.p_value(len(tables.columns)), tested, c, places))
     if not found:
@@ -104,7 +104,8 @@ def _agree(first: Places, second: Places) -> Flags:
 
 
 def _in_step(real: Places, released: Places, tried: int) -> Side | None:
-    examined = np.flatnonzero(~_agree(real[1:-1], real[:-2]) & ~_agree(real[1:-1], real[2:])) + 1
+    like_the_next = _agree(real[1:], real[:-1])
+    examined = np.flatnonzero(~(like_the_next[1:] | like_the_next[:-1])) + 1
     people, own = len(examined), real[examined]
     if not people:
         return None

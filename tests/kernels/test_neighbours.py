@@ -102,3 +102,9 @@ def test_a_search_that_ends_early_is_exact_above_what_is_enough(seed, rows, colu
     assert np.array_equal(
         np.maximum(found + 1, distances[:, 0]), np.maximum(distances.min(axis=1) + 1, distances[:, 0])
     )
+
+
+def test_values_at_both_ends_of_the_scale_are_a_whole_cap_apart():
+    cap, points = np.array([8191], np.uint16), np.array([[0, FAR - 8190]], np.uint16)
+    found = nearest(build_index(points, cap, np.ones(1, np.uint16)), points, 2)
+    assert found.distances.tolist() == [[0, 8191]] * 2

@@ -1,3 +1,4 @@
+import gc
 from itertools import count
 
 import numpy as np
@@ -9,6 +10,7 @@ from auditbox.controls.copula import gaussian_copula
 from auditbox.controls.hospital import patients
 from auditbox.controls.leaks import with_copies
 from auditbox.errors import InputError
+from auditbox.experiment.view import View
 from auditbox.judging import load_policy
 from auditbox.rehearsal.size import number_of_rounds
 
@@ -156,3 +158,15 @@ def test_fewer_people_and_stricter_policies_take_more_rounds():
 def test_a_number_of_rounds_that_cannot_serve_is_refused(rounds, people):
     with pytest.raises(InputError):
         number_of_rounds(rounds, load_policy(), people)
+
+
+def test_the_views_of_earlier_rounds_do_not_pile_up():
+    alive = []
+
+    def count_views(stage, done):
+        if stage.startswith("Round"):
+            alive.append(sum(type(each) is View for each in gc.get_objects()))
+
+    gc.collect()
+    rehearse(ideal, patients(800, 1), 6, progress=count_views)
+    assert alive == [alive[0]] * 3

@@ -118,7 +118,9 @@ def test_nothing_is_written_if_a_rule_or_an_analysis_cannot_be_kept(hospital, re
         )
 
 
-def test_the_shadow_attack_on_the_recipe_finds_the_members_of_a_copy_that_was_repaired_too_gently(hospital):
+def test_the_shadow_attack_on_the_recipe_finds_the_members_of_a_copy_that_was_repaired_too_gently(
+    hospital, monkeypatch
+):
     release = hospital.train
     loaded = Loaded.read({"train": release, "holdout": hospital.holdout, "release": release}, (), Plan())
     draft = Model(loaded.layouts(None), search.LADDER[0]).draft(np.random.default_rng(0))
@@ -129,6 +131,9 @@ def test_the_shadow_attack_on_the_recipe_finds_the_members_of_a_copy_that_was_re
     found = {m.attack: m.value for m in reversed(added.measures) if m.quantity == "advantage"}
     assert found["shadow_models"].low > 0.05
     assert added.shadow_models is None, "the generator itself was not run again"
+
+    monkeypatch.setattr("auditbox.repairing.reruns.Model", None)  # another draft of the recipe needs no more reruns
+    assert shadows.added_to(measured, search.LADDER[0], read_source(made, "release", loaded.plan, None)) == added
 
 
 @pytest.mark.parametrize("protect", [False, True])

@@ -77,10 +77,10 @@ def _price(grid: Grid, size: int) -> float:
 
 def _pairs(grid: Grid, columns: int, ways: Sequence[Worth]) -> tuple[Rows, dict[Worth, Floats]]:
     """Each lens alone, which stands twice, and each pair of columns at each of a few resolutions; and their worth."""
-    wanted, coarseness = dict[int, Flags](), cache(lambda lens: (grid.agreement(lens), lens))
+    wanted, effort = dict[int, Flags](), cache(grid.effort)
     for resolution in PAIRED_RESOLUTIONS:
-        # The finer of two is their base: the people who are alone in it need not be counted again.
-        lenses = np.array(sorted((grid.at(c, resolution) for c in range(columns)), key=coarseness))
+        # The cheaper of two is their base.
+        lenses = np.array(sorted((grid.at(c, resolution) for c in range(columns)), key=effort))
         for c, lens in enumerate(lenses[:-1].tolist()):
             wanted.setdefault(lens, np.zeros(len(grid.lenses), np.bool_))[lenses[c + 1 :]] = True
     further: dict[Lenses, Rows] = {(): np.arange(len(grid.lenses))}

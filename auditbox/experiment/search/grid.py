@@ -20,6 +20,8 @@ _BY_RANK = RESOLUTIONS[:3]
 """Two samples' ranks agree no more finely than this."""
 MOST_CELLS = 60_000_000
 """Rows times lenses. A larger table is searched on a sample of its rows, and the block is then attacked on all."""
+_ROWS_A_GROUP = 10
+"""Starting on a group takes as long as counting so many rows."""
 
 
 class Lens(NamedTuple):
@@ -56,6 +58,11 @@ class Grid:
         """The column's next finer lens where it has none at that resolution, or else its finest."""
         own = self.of_column(column)
         return next((place for place in own if self.lenses[place].resolution >= resolution), own[-1])
+
+    def effort(self, lens: int) -> int:
+        """What it costs to split its groups further, in rows. A row that is alone in its bin costs nothing."""
+        counts = np.bincount(self.bins[lens])
+        return int((counts[counts > 1] + _ROWS_A_GROUP).sum())
 
     def agreement(self, lens: int) -> float:
         """The chance that two rows fall in one bin."""

@@ -80,12 +80,12 @@ def _medians(codes: Codes) -> Floats:
 
 def _conditions(view: View, medians: Floats, columns: Codes, rows: Codes, length: int) -> Predicates:
     """Equal for a category, a missing value or the median itself; else at least or at most, away from the median."""
-    codes = view.release[columns, rows]
-    ordered = np.array([column.values is not None for column in view.columns])[columns] & (codes != MISSING)
-    highest = np.array([column.size - 1 for column in view.columns], np.int32)[columns]
+    codes = view.release.take(columns * np.intp(view.release.shape[1]) + rows)
+    ordered = np.array([column.values is not None for column in view.columns]).take(columns) & (codes != MISSING)
+    highest = np.array([column.size - 1 for column in view.columns], np.int32).take(columns)
     middles = medians.take(columns)
-    lows = np.where(ordered & (codes < middles), np.int32(1), codes)
-    highs = np.where(ordered & (codes > middles), highest, codes)
+    lows = codes - (ordered & (codes < middles)) * (codes - 1)
+    highs = codes + (ordered & (codes > middles)) * (highest - codes)
     return Predicates(columns, lows, highs, np.full(len(columns), length, np.int32))
 
 
