@@ -37,7 +37,7 @@ class Outside(Model):
     identifying: int = 0
     """Real identifiers and texts that are there, and not in the release's cells."""
     rows: int = 0
-    """Lines that hold one real row's values together, among the `rows_tried` lines that looked most like rows."""
+    """Lines that hold one real row's values together, among the `rows_tried` lines that could."""
     rows_tried: int = 0
     rare: int = 0
     """Other real values that one row alone has, if more are there than a list of codes or chance would explain."""

@@ -56,15 +56,15 @@ def _searched(
     if place not in _UNCOUNTED:
         values = text.count_values(column for field in fields for column in field.real)
         whole &= values <= _MOST_VALUES + 2 * len(fields) and not any(map(_ENCODED.search, pieces))
-    whole &= bool(fields) and len(text.pieces) == len(pieces)
+    whole &= bool(fields) and len(text.pieces) == len(pieces) and all(each.whole for each in rows)
     return Outside(
         place=place,
         searched=whole,
         lines=len(text.pieces),
         identifying=identifying,
         rare=rare,
-        rows=sum(found for found, _ in rows),
-        rows_tried=max((tried for _, tried in rows), default=0),
+        rows=sum(each.found for each in rows),
+        rows_tried=max((each.tried for each in rows), default=0),
     )
 
 
