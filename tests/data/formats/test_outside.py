@@ -16,8 +16,10 @@ import pyreadstat
 import pytest
 from pyarrow import feather, parquet
 
+from auditbox.controls.hospital import patients
 from auditbox.data.formats import limits
 from auditbox.data.formats.outside.binary import strings
+from auditbox.data.formats.outside.shown import beyond_the_value
 from auditbox.data.formats.writing import suffix_for, write
 from auditbox.evidence.plan import Plan
 from auditbox.loading import load
@@ -299,7 +301,12 @@ def test_a_stored_column_that_a_folders_name_overrides_is_a_fault_if_it_varies(t
 
 @pytest.mark.parametrize(
     ("shown", "found"),
-    [("Sean O&apos;Neill", set()), ("Mary O&apos;Brien", {"comments"}), ("Émile Dubreuil", {"comments"})],
+    [
+        ("Sean O&apos;Neill", set()),
+        ("Mary O&apos;Brien", {"comments"}),
+        ("Émile Dubreuil", {"comments"}),
+        ("(Émile Dubreuil) 2", {"comments"}),
+    ],
 )
 def test_the_text_shown_for_a_number_is_searched_though_it_has_an_entity(tmp_path, shown, found):
     def cell(text, value='"string"'):
@@ -318,3 +325,44 @@ def test_the_text_shown_for_a_number_is_searched_though_it_has_an_entity(tmp_pat
             "</office:document-content>",
         )
     assert faults(path, TRAIN.replace({NAME: "Mary O'Brien", TRAIN.name[8]: "Émile Dubreuil"})) == found
+
+
+@pytest.mark.parametrize(
+    ("text", "attribute", "left"),
+    [
+        ("1,234.57 €", 'value="1234.5678', ""),
+        ("12.5%", 'value="0.125', ""),
+        ("100", 'value="99.96', ""),
+        ("0.00", 'value="0.001', ""),
+        ("-1.20E+05", 'value="-120000', ""),
+        ("007", 'value="7', ""),
+        ("(1)", 'value="-0.6', ""),
+        ("80 kg", 'value="80', " kg"),
+        ("14 Mar 20", 'date-value="2020-03-14', " Mar "),
+        ("3/14/2020 2:05 PM", 'date-value="2020-03-14T14:05:00', "// : PM"),
+        ("20200314", 'date-value="2020-03-14', ""),
+        ("14:05:00", 'time-value="PT14H05M00S', ""),
+        ("4711", 'value="40', "4711"),
+        ("P-00017", 'value="40', "P-00017"),
+        ("09.11.1961", 'date-value="2020-03-14', "09.11.1961"),
+        ("4711", 'value="x', "4711"),
+    ],
+)
+def test_only_digits_that_come_from_a_cells_value_are_harmless_in_its_shown_text(text, attribute, left):
+    assert beyond_the_value(text, attribute) == left
+
+
+def test_a_few_real_rows_are_found_among_many_of_the_releases_own(tmp_path, monkeypatch):
+    train, holdout, release = (patients(2000, seed) for seed in (1, 2, 3))
+
+    def found(real):
+        lines = pd.concat([release[:600], real]).to_csv(index=False, header=False).splitlines()
+        study = load(
+            train=train, holdout=holdout, synthetic=release.set_axis([*lines, *[""] * (2000 - len(lines))]), plan=Plan()
+        )
+        (names,) = study.intake.outside
+        return names.rows, names.searched
+
+    assert (found(train[:0]), found(train[:20])) == ((0, True), (20, True))
+    monkeypatch.setattr("auditbox.data.outside.rows._MOST_CELLS", 100)
+    assert found(train[:0]) == (0, False)

@@ -12,6 +12,7 @@ from auditbox.data.formats import workbook
 from auditbox.data.formats.outside import excel_records
 from auditbox.data.formats.outside.archives import around_members
 from auditbox.data.formats.outside.binary import strings
+from auditbox.data.formats.outside.shown import beyond_the_value
 from auditbox.data.formats.raw import Extra, RawTable, line_of
 from auditbox.evidence.outside import Place
 
@@ -33,8 +34,8 @@ _SMALL_BYTES = 2**17
 
 _PLAIN_CELL = re.compile(
     rb'<c(?: [rst]="\w+")*(?: ?/>|>(?:<v>[^<]*</v>|<v ?/>|<is><t(?: xml:space="preserve")?>[^<]*</t></is>)?</c>)'
-    rb"|<table:table-cell(?: (?:office:(?:value-type|currency|(?:date-|time-|boolean-)?value)|calcext:value-type"
-    rb'|table:style-name|table:number-\w+-\w+)="[^"]*")*'
+    rb'|<table:table-cell(?: office:((?:date-|time-|boolean-)?value="[^"]*)"'
+    rb'| (?:office:(?:value-type|currency)|calcext:value-type|table:style-name|table:number-\w+-\w+)="[^"]*")*'
     rb"(?:/>|>(?:<text:p>([^<]*)</text:p>|<text:p/>)?</table:table-cell>)"
 )
 """A cell with nothing but the value that is read. In OpenDocument, also with the text that is shown for it."""
@@ -91,8 +92,8 @@ def _in_members(path: Path) -> Iterator[Extra]:
 
 
 def _in_xml(data: bytes, place: Place) -> Iterator[Extra]:
-    displayed = (html.unescape(text.decode()) for text in set(_PLAIN_CELL.findall(data)))
-    yield Extra(place, [text for text in displayed if text[:1].isalpha() and not text[-1].isdigit()])
+    cells = ((value.decode(), html.unescape(text.decode())) for value, text in set(_PLAIN_CELL.findall(data)))
+    yield Extra(place, sorted({beyond_the_value(text, value) for value, text in cells} - {""}))
     found: dict[Place, list[str]] = {"settings": [], "formulas": [], "comments": []}
     text = found.setdefault(place, [])
     events = list(iterparse(io.BytesIO(_PLAIN_CELL.sub(b"", data)), ("start", "comment", "pi", "start-ns")))
