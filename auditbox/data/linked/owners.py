@@ -86,8 +86,10 @@ class _Owners:
 
     def _check_that_people_meet(self) -> None:
         """Keys that are written differently in two tables would put one person on both sides of a cut."""
-        real = {table: own for (table, part), own in self.own.items() if part == table.first != "release"}
-        everyone = {table: np.unique(own[own != NOBODY]) for table, own in real.items()}
+        everyone: dict[LinkedTable, Codes] = {}
+        for (table, part), own in self.own.items():
+            if part != "release":  # a sparse table may have rows in only one of the real files
+                everyone[table] = np.union1d(everyone.get(table, own[:0]), own[own != NOBODY])
         tables_with = np.bincount(np.concatenate([np.empty(0, np.int32), *everyone.values()]))
         for table, own in everyone.items():
             if len(everyone) > 1 and len(own) and tables_with[own].max() < 2:

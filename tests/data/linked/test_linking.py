@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -171,3 +173,12 @@ def test_the_proposed_plan_states_the_links_and_loads_the_same(sides):
     assert plan.tables["drugs"].lookup
     loaded = load(train=train, holdout=holdout, synthetic=release, plan=plan.amended(person="patient_id"))
     assert np.array_equal(loaded.tables[-1].train.person, study(*sides).tables[-1].train.person)
+
+
+@pytest.mark.parametrize(("written", "is_refused"), [("{}", False), ("P{}", True)])
+def test_a_sparse_table_may_have_rows_only_in_the_holdout(sides, written, is_refused):
+    for side, rows in zip(sides, (0, 3, 3), strict=True):
+        side["deaths"] = side["patients"][["patient_id"]][:rows].assign(day=np.arange(rows))
+        side["deaths"]["patient_id"] = side["deaths"].patient_id.map(written.format)
+    with pytest.raises(InputError, match="No value of") if is_refused else nullcontext():
+        assert "deaths" in {table.name for table in study(*sides).intake.tables}
