@@ -72,7 +72,10 @@ def numbers_of(node: Node, columns: Columns) -> Floats:
 
 
 def breaks(rule: Node, columns: Columns) -> Flags:
-    return np.asarray(evaluated(rule, columns).numbers == 0)
+    """A row that lacks a value breaks nothing. One whose values are there, but cannot be calculated with, does."""
+    result = evaluated(rule, columns).numbers
+    filled = np.all([~np.isnan(columns[name].numbers) for name in rule.columns], axis=0)
+    return np.asarray((result == 0) | (np.isnan(result) & filled))
 
 
 def check_labels(node: Node, columns: Columns) -> None:
