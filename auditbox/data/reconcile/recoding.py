@@ -24,7 +24,7 @@ _MISFIT = 0.15
 """How far, in total variation, the frequencies of paired labels may differ, beyond what sampling explains."""
 _BY_CHANCE = 0.001
 _NEARLY_ALL = 0.8
-"""A release with more of its rows under new labels has labels of its own, however long the real ones' tail."""
+"""The most of a release's rows under new labels that a long tail of real ones explains, before `_TOLERATED`."""
 
 
 class Mismatch:

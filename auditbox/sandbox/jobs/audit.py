@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from auditbox.errors import InputError
 from auditbox.evidence.repair import Recipe
 from auditbox.sandbox.channel import Channel
 from auditbox.sandbox.jobs.steps import READING, importing, load_study, progress, wait_for_ledger
@@ -25,6 +26,9 @@ def run(parent: Channel, scratch: Scratch, job: AuditJob, files: dict[str, Path]
         from auditbox.sandbox.jobs.repair import read_with_holdout
 
         progress(parent, 0, 1)("Shadow models", 1.0)
-        read = read_with_holdout(scratch, job.plan, files).files
-        measured = Shadows(read, study, job.plan, job.seed).added_to(measured, Recipe(**recipe), read["release"])
+        again = read_with_holdout(scratch, job.plan, files)
+        if again.study.fingerprints != study.fingerprints:
+            raise InputError("A file changed during the audit; leave the files as they are, and run it again.")
+        shadows = Shadows(again.files, study, job.plan, job.seed)
+        measured = shadows.added_to(measured, Recipe(**recipe), again.files["release"])
     return measured.model_dump_json()
