@@ -153,7 +153,9 @@ def _turned(view: View, pair: tuple[int, int]) -> Iterator[Derived]:
 
 def _outermost(places: Places, count: int) -> Places:
     places = places[~np.isnan(places)]
-    return np.unique(places[np.argsort(-np.abs(places - places.sum() / max(len(places), 1)), kind="stable")[:count]])
+    inward = -np.abs(places - places.sum() / max(len(places), 1))
+    outer = np.flatnonzero(inward <= (np.partition(inward, count)[count] if count < len(places) else 0))
+    return np.unique(places[outer[np.argsort(inward[outer], kind="stable")[:count]]])
 
 
 def _equally_far(real: Places, released: Places, step: float) -> tuple[Places, Places, Floats]:
