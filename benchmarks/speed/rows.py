@@ -49,7 +49,7 @@ def audit(bench):
     files = bench.adult(*ADULT)
     names = ("income", "occupation") if bench.corpus else ("column_6", "column_7")
     secrets = [part for name in names for part in ("--sensitive", name)]
-    ours, before = in_turn(bench, lambda each: each.audit(files, *secrets, once=True), bench.repeats)
+    ours, before = in_turn(bench, lambda each: each.audit(files, *secrets, once=True))
     work = "Whole signed audit, two secrets"
     for name, peer in anonymeter(bench, files, 500):
         yield faster(work, ours, name, peer, 10)
@@ -61,7 +61,7 @@ def large(bench):
         ("120 columns, 14,000 members", bench.made_up("wide", 14_000, 7000, 14_000)),
         ("150,000 real rows", bench.made_up("flights", 150_000, 36_000, 150_000)),
     ):
-        yield beside_the_release(work, bench.audit(files, once=True), bench.released.audit(files, once=True))
+        yield beside_the_release(work, *in_turn(bench, lambda each, files=files: each.audit(files, once=True)))
 
 
 def risks(bench):
@@ -87,15 +87,15 @@ def reading(bench):
 
 def million(bench):
     files = bench.made_up("mixed", 1_000_000, 250_000, 1_000_000)
-    ours, work = bench.audit(files, once=True), f"{bench.scaled(1_000_000):,} training and release rows"
-    yield beside_the_release(work, ours, bench.released.audit(files, once=True))
+    work = f"{bench.scaled(1_000_000):,} training and release rows"
+    yield beside_the_release(work, *in_turn(bench, lambda each: each.audit(files, once=True)))
     stall = bench.python("progress", files, once=True)["longest_stall"]
     yield Line("Its progress bar", f"still for at most {stall:.1f} s", target="5 s", met=stall <= 5)
 
 
 def features(bench):
     def both(work, run):
-        return beside_the_release(work, *in_turn(bench, run, 1))
+        return beside_the_release(work, *in_turn(bench, run))
 
     for people in (1000, 20_000):
         files, work = bench.made_up("linked", people, people, people), f"Linked tables, {bench.scaled(people):,} a side"
@@ -111,7 +111,7 @@ def features(bench):
 
 def columns(bench):
     files = bench.made_up("thousand", *SMALL)
-    ours, before = in_turn(bench, lambda each: each.audit(files, once=True), 1)
+    ours, before = in_turn(bench, lambda each: each.audit(files, once=True))
     time, memory = (ours[figure] / before[figure] for figure in ("seconds", "peak"))
     result = f"{time:.2f} times the time, {memory:.2f} the memory"
     yield Line("1,000 columns", cost(ours), f"{RELEASED}: {cost(before)}", result, "half", max(time, memory) <= 0.5)
@@ -173,13 +173,12 @@ def shapes(bench):
             ("`run`", lambda each, files=files: each.audit(files, once=True)),
             ("Python", lambda each, files=files: each.python("measure", files, once=True)),
         ):
-            ours, before = in_turn(bench, run, bench.repeats if rows == SMALL else 1)
-            yield beside_the_release(f"{name}, {bench.scaled(rows[0]):,} rows, {how}", ours, before)
+            yield beside_the_release(f"{name}, {bench.scaled(rows[0]):,} rows, {how}", *in_turn(bench, run))
 
 
-def in_turn(bench, run, repeats):
+def in_turn(bench, run):
     """Our median run and the last release's. They alternate, so that a slow spell of the machine falls on both."""
-    pairs = [(run(bench), run(bench.released)) for _ in range(repeats)]
+    pairs = [(run(bench), run(bench.released)) for _ in range(bench.repeats)]
     return [median(runs) for runs in zip(*pairs, strict=True)]
 
 
