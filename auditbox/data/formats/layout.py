@@ -42,8 +42,8 @@ def find_header(rows: Sequence[Sequence[str]], origin: Origin) -> int:
             raise InputError(f"{origin.name} has no column names in row {stated}, which the plan gives as header_row.")
         return stated - 1
     width, _ = usual_width(rows)
-    used = sorted({place for row in rows for place, cell in enumerate(row[:width]) if cell})
-    filled = [0 if _is_note(row, width) else sum(map(bool, row)) for row in rows]
+    used = [place for place in range(width) if any(place < len(row) and row[place] for row in rows)]
+    filled = [0 if _is_note(row, width) else len(row) - row.count("") for row in rows]
 
     def is_complete(index: int) -> bool:
         """Only the first column, an index, may lack a name."""

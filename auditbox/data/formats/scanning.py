@@ -28,6 +28,8 @@ _FEW_ROWS = 4096
 """Up to here, planning the shortcuts takes longer than they save."""
 _FEW_CELLS = 200_000
 """Up to here, importing Arrow takes longer than it saves."""
+_SHORT_COLUMNS = threading.Lock()
+"""Files that code many short columns side by side mostly wait for each other, so they go one at a time."""
 _SAMPLE_ROWS = 1024
 _MANY = 256
 """Distinct values in the sample."""
@@ -73,7 +75,9 @@ def scan(
     source = f"(FROM {relation}) AS source({', '.join(columns)})"
     if expected <= _FEW_ROWS and set(types) == {"VARCHAR"}:
         if expected * len(types) > _FEW_CELLS:
-            return tuple(map(_from_arrow, headers, sql.sql(f"FROM {relation}").to_arrow_table().columns))
+            table = sql.sql(f"FROM {relation}").to_arrow_table(expected)  # or each column gets room for a million
+            with _SHORT_COLUMNS:
+                return tuple(map(_from_arrow, headers, table.columns))
         return columns_of(headers, sql.execute(f"FROM {relation}").fetchall(), origin)
     sample = sql.execute(f"SELECT COLUMNS(*)::VARCHAR FROM {source} LIMIT {_SAMPLE_ROWS}").fetchall()
     seen = [Counter(filter(None, words)) for words in zip(*sample, strict=True)] or [Counter() for _ in columns]
