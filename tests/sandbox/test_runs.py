@@ -56,6 +56,16 @@ def test_bad_input_is_refused_before_anything_is_compiled_or_entered(files, tmp_
     assert not list(tmp_path.rglob("*.nbc"))
 
 
+def test_a_repaired_release_that_changes_before_the_attack_on_its_recipe_is_refused(files, tmp_path):
+    release = tmp_path / "repaired.csv"
+    shutil.copy(files["synthetic"], release)
+    inputs = {"release": release, "train": files["train"], "holdout": files["holdout"]}
+    with reading(AuditJob(plan=Plan()), inputs) as loaded:
+        patients(400, 9).to_csv(release, index=False)
+        with pytest.raises(InputError, match="changed during the audit"):
+            loaded.finish(Measurements, {"size": 10, "least_z": 3})
+
+
 def quarter(real, out):
     return run_split(real, out, plan=Plan(), seed=1, choose=lambda counted: Order(counted.people // 4)).result.parts
 
