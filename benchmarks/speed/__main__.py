@@ -24,7 +24,7 @@ def arguments():
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"default: all of {', '.join(ROWS)}")
     parser.add_argument("--corpus", type=Path, default=os.environ.get("AUDITBOX_CORPUS"), help="or AUDITBOX_CORPUS")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies every size: 0.02 tries the rows out")
-    parser.add_argument("--repeats", type=int, default=3, help="runs of each piece of work, of which the median counts")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of short work, of which the median counts")
     parser.add_argument("--results", type=Path, default=WORK / "results.json", help="where the results are kept")
     parser.add_argument("--reuse-peers", action="store_true", help="take the peers' timings from the results file")
     parser.add_argument("--peer-python", default=sys.executable, help="a Python 3.11 or 3.12 for the peers")

@@ -42,6 +42,10 @@ class Bench:
         """The same bench for the last release."""
         return replace(self, interpreter=released_python())
 
+    @property
+    def few_repeats(self):
+        return min(self.repeats, 3)
+
     def scaled(self, count, least=300):
         return max(round(count * self.scale), least)
 
@@ -76,7 +80,8 @@ class Bench:
         )
 
     def typical(self, run, once=False):
-        return median([run() for _ in range(1 if once else self.repeats)])
+        runs = sorted((run() for _ in range(1 if once else self.repeats)), key=lambda each: each["seconds"])
+        return runs[len(runs) // 2]
 
     def audit(self, files, *more, once=False, command="run", **environment):
         """The whole signed audit through the command line, start-up included."""
@@ -92,16 +97,12 @@ class Bench:
     def python(self, how, files, *only, once=False):
         return self.typical(lambda: timed([self.interpreter, HERE / "ours.py", how, *files, *only]), once)
 
-    def peer(self, script, files, *options):
-        key = " ".join([script, *map(str, options), digest([HERE / script, HERE / "peers.txt", *files])])
+    def peer(self, script, files, *options, turn=0):
+        key = " ".join([script, *map(str, [*options, turn]), digest([HERE / script, HERE / "peers.txt", *files])])
         if key not in self.peer_timings:
             ran = timed([peer_python(self.peer_base), HERE / script, *files, *options])
             self.peer_timings[key] = {name: ran[name] for name in ("seconds", "peak", "targets") if name in ran}
         return self.peer_timings[key]
-
-
-def median(runs):
-    return sorted(runs, key=lambda each: each["seconds"])[len(runs) // 2]
 
 
 def measurements(run):

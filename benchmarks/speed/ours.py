@@ -5,6 +5,7 @@ import sys
 import time
 from itertools import count, pairwise
 from pathlib import Path
+from statistics import median
 
 
 def measure(files, only):
@@ -18,9 +19,12 @@ def measure(files, only):
 
     frames = [pd.read_csv(path) for path in files]
     run(*(frame.head(300) for frame in frames))
-    started = time.perf_counter()
-    measured = run(*frames).measurements
-    return {"seconds": time.perf_counter() - started, "targets": measured.member_targets + measured.holdout_targets}
+    seconds = []
+    while sum(seconds) < 1:  # one timing of a tenth of a second is mostly noise
+        started = time.perf_counter()
+        measured = run(*frames).measurements
+        seconds.append(time.perf_counter() - started)
+    return {"seconds": median(seconds), "targets": measured.member_targets + measured.holdout_targets}
 
 
 def _after_a_small_run(work, files):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bench import measurements, median
+from bench import measurements
 from peers import RELEASED
 
 SMALL = (1000, 500, 1000)
@@ -11,6 +11,8 @@ SHAPES = ("narrow", "wide", "all-categories", "all-numbers", "many-missing", "su
 GB = 10**9
 SLOWEST = 1.25
 """New attacks may cost so much more than the last release took."""
+LONG = 6
+"""Seconds. Longer work varies less, and is repeated less."""
 
 
 class Line(NamedTuple):
@@ -37,23 +39,24 @@ def beside_the_release(work, ours, before):
     return Line(work, cost(ours), f"{RELEASED}: {cost(before)}", result, target, ratio <= SLOWEST)
 
 
-def anonymeter(bench, files, attacks):
-    """As it comes, which on two cores searches with one thread, and told to use both."""
+def anonymeter(bench, files, attacks, run, turns=1):
+    """Our `run` in turn with it as it comes, which on two cores searches with one thread, and told to use both."""
     attacks = bench.scaled(attacks, least=20)
     for setting, jobs in (("default n_jobs", -2), ("n_jobs=-1", -1)):
-        peer = bench.peer("peer_anonymeter.py", files, "--attacks", attacks, "--jobs", jobs)
-        yield f"Anonymeter, {attacks:,} attacks ({peer['targets']:,} targets), {setting}", peer
+        options = "--attacks", attacks, "--jobs", jobs
+        pairs = [(run(), bench.peer("peer_anonymeter.py", files, *options, turn=turn)) for turn in range(turns)]
+        ours, peer = median_pair(pairs)
+        yield ours, f"Anonymeter, {attacks:,} attacks ({peer['targets']:,} targets), {setting}", peer
 
 
 def audit(bench):
     files = bench.adult(*ADULT)
     names = ("income", "occupation") if bench.corpus else ("column_6", "column_7")
     secrets = [part for name in names for part in ("--sensitive", name)]
-    ours, before = in_turn(bench, lambda each: each.audit(files, *secrets, once=True))
     work = "Whole signed audit, two secrets"
-    for name, peer in anonymeter(bench, files, 500):
-        yield faster(work, ours, name, peer, 10)
-    yield beside_the_release(work, ours, before)
+    yield beside_the_release(work, *in_turn(bench, lambda each: each.audit(files, *secrets, once=True)))
+    for both in anonymeter(bench, files, 500, lambda: bench.audit(files, *secrets), bench.few_repeats):
+        yield faster(work, *both, 10)
 
 
 def large(bench):
@@ -66,8 +69,8 @@ def large(bench):
 
 def risks(bench):
     files = bench.adult(*ADULT)
-    ours = bench.python("measure", files, "singling_out", "linkability", "inference")
-    for name, peer in anonymeter(bench, files, 2000):
+    only = "singling_out", "linkability", "inference"
+    for ours, name, peer in anonymeter(bench, files, 2000, lambda: bench.python("measure", files, *only)):
         yield faster(f"Three risks alone, per target ({ours['targets']:,})", ours, name, peer, 200, per_target=True)
 
 
@@ -177,9 +180,15 @@ def shapes(bench):
 
 
 def in_turn(bench, run):
-    """Our median run and the last release's. They alternate, so that a slow spell of the machine falls on both."""
-    pairs = [(run(bench), run(bench.released)) for _ in range(bench.repeats)]
-    return [median(runs) for runs in zip(*pairs, strict=True)]
+    """A run of ours and one of the last release. They alternate, so that a slow spell of the machine falls on both."""
+    pairs = [(run(bench), run(bench.released))]
+    repeats = bench.few_repeats if pairs[0][1]["seconds"] > LONG else bench.repeats
+    return median_pair(pairs + [(run(bench), run(bench.released)) for _ in range(repeats - 1)])
+
+
+def median_pair(pairs):
+    """By the ratio of their times."""
+    return sorted(pairs, key=lambda pair: pair[0]["seconds"] / pair[1]["seconds"])[len(pairs) // 2]
 
 
 def threads(bench):
