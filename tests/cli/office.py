@@ -61,7 +61,9 @@ class Office:
     def __init__(self, folder, identity="dpo@example.org", number=0):
         self.key, stored = key_of(identity, number)
         self.folder, self.signers = folder, folder / "allowed_signers"
-        self.workspace = Workspace.create(folder, self.key, stored)
+        # Every cut and audit is seeded from the secret, so a random one would make each run of a test a new draw.
+        secret = bytes.fromhex(sha256(f"{folder.name} {identity} {number}".encode()))
+        self.workspace = Workspace.create(folder, self.key, stored, secret)
 
     def __call__(self, *arguments, **options):
         return auditbox(*arguments, "--workspace", self.folder, **options)
