@@ -58,6 +58,7 @@ $(BIN)/python:
 $(VENV)/.installed: pyproject.toml requirements/build.txt requirements/runtime.txt | $(BIN)/python
 	$(INSTALL_LOCKED) -r requirements/build.txt -r requirements/runtime.txt
 	PYTHONWARNINGS="ignore:Editable installation" $(PIP) install --quiet --no-deps --no-build-isolation --editable .
+	$(BIN)/python -m compileall -q auditbox
 	@$(PIP) check || { echo "requirements/ is behind pyproject.toml: run 'make lock'"; exit 1; }
 	@touch $@
 

@@ -44,6 +44,8 @@ def hardware():
 def main():
     options = arguments()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    # pip gave the peers their bytecode. Ours and the last release's is written by a first run that is not timed.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     options.results.parent.mkdir(parents=True, exist_ok=True)
     earlier = json.loads(options.results.read_text()) if options.results.exists() else {}
     if earlier.get("hardware") != hardware():
