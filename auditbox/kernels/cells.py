@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.kernels.lanes import Numbers
-from auditbox.kernels.runtime import inlined, long, tight
+from auditbox.kernels.runtime import inlined, kernel, long, tight
 from auditbox.kernels.tally import Keys, numbered
 
 Bins = NDArray[np.uint16]
@@ -31,6 +31,8 @@ Pearson's chi-square between the members and the release, kept for the large cel
 
 _ABREAST = 4
 """Columns that are counted in one pass, so that an addition need not wait for the one before it."""
+_SORTED = 255
+"""Groups of more rows count as equally large."""
 
 
 class _Groups(NamedTuple):
@@ -45,72 +47,63 @@ class _Groups(NamedTuple):
 
 def split_cells(groups: Keys, kinds: Wide, bins: Bins, sizes: Wide, columns: NDArray[np.intp]) -> Sums:
     """The sums for each of `columns`, of shape (columns, classes, sums), when it splits the rows' `groups` further."""
-    arranged, everyone = _arranged(groups, kinds), int(kinds.sum())
-    members, released = everyone >> _BITS & MOST_ROWS, everyone >> 2 * _BITS
-    ratios = released / (len(kinds) - released), released / members
-    means = np.arange(CLASSES + 1) * ratios[0]
-    caps = (means + 3 * np.sqrt(means * (1 + ratios[0])) + 1).astype(np.int64)
-    sums = np.zeros((len(columns), CLASSES + 1, GAP + 1))
-    _split(
-        *(arranged, bins, sizes, np.append(columns, columns[-1:].repeat(_ABREAST)).astype(np.uint64), *ratios, caps),
-        np.zeros((_ABREAST, sizes[columns].max(initial=0)), np.int64),
-        np.empty((_ABREAST, len(arranged.rows) + 1), np.int64),
-        np.zeros(_ABREAST, np.int64),
-        np.zeros((CLASSES + 2, CLASSES + 2, caps[-1] + 1), np.int32),
-        sums,
-    )
-    return sums
-
-
-def _arranged(groups: Keys, kinds: Wide) -> _Groups:
     _, distinct, numbers = numbered(groups)
-    totals = np.zeros(len(distinct), np.int64)
-    np.add.at(totals, numbers, kinds)
-    people = (totals & MOST_ROWS) + (totals >> _BITS & MOST_ROWS)
-    sizes = people + (totals >> 2 * _BITS)
-    kept = np.flatnonzero((people > 0) & (sizes > 1))
-    # In order of size, so that the processor foresees where each of the small ones ends.
-    kept = kept[np.argsort(np.minimum(sizes[kept], 255).astype(np.uint8), kind="stable")]
-    ends = np.cumsum(sizes[kept])
-    count = int(ends[-1]) if len(ends) else 0
-    places = np.full(len(totals), count)
-    places[kept] = ends - sizes[kept]
-    rows = np.empty(count + 1, np.uint32)
-    _place(numbers, places, rows)
-    return _Groups(rows[:count], kinds.take(rows[:count]), ends, int(totals @ ((people == 1) & (sizes == 1))))
-
-
-@tight
-def _place(groups: Numbers, places: Wide, rows: NDArray[np.uint32]) -> None:
-    """Rows that are not wanted all go to the last place."""
-    for row in range(len(groups)):
-        at = places[np.uint32(groups[row])]
-        rows[np.uint64(at)], places[np.uint32(groups[row])] = row, min(at + 1, len(rows) - 1)
+    return _split(numbers, len(distinct), kinds, bins, sizes, columns)
 
 
 @long
-@tight
-def _split(
-    groups: _Groups,
-    bins: Bins,
-    sizes: Wide,
-    columns: NDArray[np.uint64],
-    per_person: float,
-    per_member: float,
-    caps: Wide,
-    counts: Wide,
-    cells: Wide,
-    found: Wide,
-    small: Numbers,
-    sums: Sums,
-) -> None:
-    for place in range(len(sums)):
-        j = place % _ABREAST
-        if j == 0:
-            _count(groups.rows, groups.ends, groups.kinds, bins, sizes, columns[place:], counts, cells, found)
-        small[1, 0, 0], small[1, 1, 0] = groups.alone & MOST_ROWS, groups.alone >> _BITS
-        _summarise(cells[j, : found[j]], per_person, per_member, caps, small, sums[place])
-        found[j] = 0
+@kernel
+def _split(numbers: Numbers, count: int, kinds: Wide, bins: Bins, sizes: Wide, columns: NDArray[np.intp]) -> Sums:
+    groups, everyone, widest = _arranged(numbers, count, kinds), 0, 0
+    for kind in kinds:
+        everyone += kind
+    for column in columns:
+        widest = max(widest, sizes[column])
+    members, released = everyone >> _BITS & MOST_ROWS, everyone >> 2 * _BITS
+    per_person, per_member = released / (len(kinds) - released), released / members
+    caps, abreast, found = np.zeros(CLASSES + 1, np.int64), np.zeros(_ABREAST, np.int64), np.zeros(_ABREAST, np.int64)
+    for size in range(CLASSES + 1):
+        caps[size] = size * per_person + 3 * np.sqrt(size * per_person * (1 + per_person)) + 1
+    counts, cells = np.zeros((_ABREAST, widest), np.int64), np.empty((_ABREAST, len(groups.rows) + 1), np.int64)
+    small = np.zeros((CLASSES + 2, CLASSES + 2, caps[-1] + 1), np.int64)
+    sums = np.zeros((len(columns), CLASSES + 1, GAP + 1))
+    for first in range(0, len(columns), _ABREAST):
+        for j in range(_ABREAST):
+            abreast[j], found[j] = columns[min(first + j, len(columns) - 1)], 0
+        _count(groups.rows, groups.ends, groups.kinds, bins, sizes, abreast, counts, cells, found)
+        for j in range(min(_ABREAST, len(columns) - first)):
+            small[1, 0, 0], small[1, 1, 0] = groups.alone & MOST_ROWS, groups.alone >> _BITS
+            _summarise(cells[j, : found[j]], per_person, per_member, caps, small, sums[first + j])
+    return sums
+
+
+@kernel
+def _arranged(numbers: Numbers, count: int, kinds: Wide) -> _Groups:
+    """In order of size, so that the processor foresees where each of the small groups ends."""
+    sizes, turns, alone = np.zeros(count, np.int64), np.zeros(_SORTED + 2, np.int64), 0
+    for row in range(len(kinds)):
+        sizes[np.uint32(numbers[row])] += kinds[row]
+    for group, total in enumerate(sizes):
+        people, released = (total & MOST_ROWS) + (total >> _BITS & MOST_ROWS), total >> 2 * _BITS
+        alone += total * (people == 1 and not released)
+        sizes[group] = (people + released) * (people > 0 and people + released > 1)
+        turns[min(sizes[group], _SORTED) + 1] += sizes[group] > 0
+    for size in range(_SORTED + 1):
+        turns[size + 1] += turns[size]
+    ends, kept = np.zeros(turns[-1], np.int64), 0
+    for group, size in enumerate(sizes):
+        if size:
+            ends[turns[min(size, _SORTED)]] = group
+            turns[min(size, _SORTED)] += 1
+    places = np.zeros(count, np.int64)  # from 1: the rows that are not wanted all go to place 0
+    for turn, group in enumerate(ends):
+        places[group] = kept + 1
+        ends[turn] = kept = kept + sizes[group]
+    rows, own = np.empty(kept + 1, np.uint32), np.empty(kept + 1, np.int64)
+    for row in range(len(kinds)):
+        at = places[np.uint32(numbers[row])]
+        rows[np.uint64(at)], own[np.uint64(at)], places[np.uint32(numbers[row])] = row, kinds[row], at + (at > 0)
+    return _Groups(rows[1:], own[1:], ends, alone)
 
 
 @tight
@@ -120,7 +113,7 @@ def _count(
     kinds: Wide,
     bins: Bins,
     sizes: Wide,
-    columns: NDArray[np.uint64],
+    columns: Wide,
     counts: Wide,
     cells: Wide,
     found: Wide,
@@ -147,7 +140,7 @@ def _count(
 
 
 @tight
-def _summarise(cells: Wide, per_person: float, per_member: float, caps: Wide, small: Numbers, sums: Sums) -> None:
+def _summarise(cells: Wide, per_person: float, per_member: float, caps: Wide, small: Wide, sums: Sums) -> None:
     """`small` counts the cells by their people, members and release rows. It is left clear where it is read."""
     large, most, sizes = 0, small.shape[2] - 1, 1 << 1
     for cell in cells:
