@@ -8,12 +8,12 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, chain, compress, pairwise
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from auditbox.data.model import MISSING, Codes, Flags, Floats
+from auditbox.data.model import MISSING, Codes, Flags, Floats, Rows
 
 DAY_MILLISECONDS = 86_400_000
 """A date is a number of days since 1970, in UTC, kept to the millisecond."""
@@ -70,12 +70,18 @@ class Cells:
         """With each number and word replaced. A word whose entry in `parsed` is not NaN becomes that number."""
         numbers = self.numbers if numbers is None else numbers
         words = self.words if words is None else words
-        stays = np.ones(len(words), bool) if parsed is None else np.isnan(parsed)
-        new_numbers, lookup = _sorted_numbers(np.concatenate([numbers, [] if parsed is None else parsed]))
-        lookup = np.concatenate([np.zeros(1, np.int32), lookup, np.zeros(len(words) * (parsed is None), np.int32)])
-        new_words, places = sorted_words(words if parsed is None else list(compress(words, stays.tolist())))
-        lookup[1 + len(numbers) :][stays] = np.where(places == MISSING, MISSING, places + len(new_numbers))
-        unchanged = np.array_equal(lookup, np.arange(len(lookup)))
+        lookup, new_numbers, new_words = np.zeros(1 + len(numbers) + len(words), np.int32), np.empty(0), list[str]()
+        stays: Rows | slice = np.s_[1 + len(numbers) :]
+        if parsed is not None:
+            left = np.isnan(parsed).nonzero()[0]
+            words, stays = [words[place] for place in left.tolist()], left + 1 + len(numbers)
+            numbers = np.concatenate([numbers, parsed])
+        if len(numbers):
+            new_numbers, lookup[1 : 1 + len(numbers)] = _sorted_numbers(numbers)
+        if words:
+            new_words, places = sorted_words(words)
+            lookup[stays] = np.where(places, places + len(new_numbers), MISSING) if len(new_numbers) else places
+        unchanged = (lookup == np.arange(len(lookup), dtype=np.int32)).all()
         return Cells(new_numbers, new_words, self.codes if unchanged else lookup.take(self.codes))
 
     def relabelled(self, labels: Mapping[str, str]) -> "Cells":
@@ -132,9 +138,9 @@ def sorted_words(words: Sequence[str]) -> tuple[list[str], Codes]:
     """The distinct words in order, and the code of each given word among them."""
     if all(map(operator.lt, chain([""], words), words)):
         return list(words), np.arange(1, len(words) + 1, dtype=np.int32)
-    every = np.array(["", *words], dtype=object)
-    order = np.argsort(every, kind="stable")  # quick on the sorted runs that most callers bring
-    every = every[order]
+    given = ["", *words]
+    order = np.fromiter(sorted(range(len(given)), key=given.__getitem__), np.intp, len(given))  # quicker than argsort
+    every = np.array(given, dtype=object)[order]
     first = np.concatenate([[False], every[1:] != every[:-1]])
     codes = np.empty(len(every), np.int32)
     codes[order] = np.cumsum(first)

@@ -37,14 +37,13 @@ def stand_ins(tables: Iterable[RawTable]) -> dict[str, str]:
     hidden = set(_one_persons_labels(tables))
     for table in tables:
         names = [column.header.strip() for column in table.columns]
-        beneath = [_beneath(name, column) for name, column in zip(names, table.columns, strict=True)]
-        if likeness.is_record(names, beneath):
+        signs = list(likeness.signs(names, map(_beneath, names, table.columns)))
+        if likeness.is_record(names, signs):
             if table.origin.settings.header_row is None:
                 raise no_header(table.origin)
             hidden.update(map(name_key, names))
-        elif any(map(_may_be_a_code, names)):
-            signs = zip(names, likeness.signs(names, beneath), strict=True)
-            hidden.update(name_key(n) for n, sign in signs if sign is Sign.VALUE and _may_be_a_code(n))
+        values = (name for name, sign in zip(names, signs, strict=True) if sign is Sign.VALUE)
+        hidden.update(map(name_key, filter(_may_be_a_code, values)))
     headers = dict.fromkeys(column.header.strip() for table in tables for column in table.columns)
     hidden.update(map(name_key, _values_among(list(headers), tables)))
     keys = dict.fromkeys(map(name_key, headers))

@@ -43,7 +43,7 @@ def find_dialect(text: Text) -> Dialect:
     delimiter = stated or max(DELIMITERS, key=lambda candidate: _regularity(sample, candidate))
     with text.lines() as lines:
         first = list(islice(records(lines, delimiter, origin), sample_rows))
-    rows = [[field.strip() for field in fields] for fields, _, _ in first]
+    rows = [list(map(str.strip, fields)) for fields, _, _ in first]
     if hint:
         rows[0] = []
     index = layout.find_header(rows, origin)

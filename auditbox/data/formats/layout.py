@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, repeat, zip_longest
 
 import numpy as np
 
@@ -96,12 +96,11 @@ def _is_title(rows: Sequence[Sequence[str]], index: int) -> bool:
 
 def _beneath(rows: Sequence[Sequence[str]], index: int) -> Iterator[Beneath]:
     below = [row for row in rows[index + 1 :] if row != rows[index]]
-    for place, cell in enumerate(rows[index]):
-        yield Beneath.of(cell, (row[place] for row in below if place < len(row)))
+    return map(Beneath.of, rows[index], chain(zip_longest(*below, fillvalue=""), repeat(())))
 
 
 def _is_record(rows: Sequence[Sequence[str]], index: int) -> bool:
-    return likeness.is_record(rows[index], _beneath(rows, index))
+    return likeness.is_record(rows[index], likeness.signs(rows[index], _beneath(rows, index)))
 
 
 def _is_names(rows: Sequence[Sequence[str]], index: int, *, first: bool) -> bool:
@@ -175,5 +174,6 @@ def _held_once(cells: Cells, row: int) -> bool:
 
 
 def _numeric_below_first_row(cells: Cells) -> bool:
-    values = [cells.at(row) for row in range(1, min(len(cells.codes), 20))]
-    return any(value is not None for value in values) and not any(map(_is_word, values))
+    codes = set(cells.codes[1:20].tolist()) - {MISSING}
+    words = (cells.words[code - 1 - len(cells.numbers)] for code in codes if code > len(cells.numbers))
+    return bool(codes) and all(map(_NUMERIC.fullmatch, words))

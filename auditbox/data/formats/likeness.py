@@ -5,10 +5,10 @@ A name is unlike its column: a word above numbers, or a label that no row has. A
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cache
 from itertools import pairwise
 
 from auditbox.data.cells import spread
@@ -19,6 +19,7 @@ ENOUGH_ROWS = 20
 _COMPARED = 40
 EMAIL = re.compile(r"[^\s@]+@[^\s@]+\.\w\w+")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_NUMBERS = re.compile(r"(?:-?\d++(?:\.\d++)?+(?:\0|\Z))++")
 _DIGITS = re.compile(r"\d+")
 _MOMENT = re.compile(r"\d+[-./]\d+[-./]\d+([T ][\d:.]+.{0,6})?")
 YEAR = re.compile(r"(19|20)\d\d")
@@ -50,7 +51,7 @@ class Beneath:
         return Beneath(spread(list(counts), _COMPARED), counts.total(), list(counts.values()).count(1), cell in counts)
 
 
-def sign(cell: str, beneath: Beneath) -> Sign:
+def _sign(cell: str, beneath: Beneath, shape_of: Callable[[str], str]) -> Sign:
     if not cell or not beneath.sample or cell.casefold() in CODES:
         return Sign.NONE
     numbered = bool(_DIGITS.search(cell))
@@ -58,8 +59,10 @@ def sign(cell: str, beneath: Beneath) -> Sign:
         return Sign.VALUE if _share(map(YEAR.fullmatch, beneath.sample)) >= 0.5 else Sign.NONE
     if beneath.recurs:  # a tick box holds its own name or nothing
         return Sign.VALUE if numbered or len(beneath.sample) > 1 else Sign.NONE
-    enough, shape = beneath.filled >= ENOUGH_ROWS, _shape(cell)
-    alike = _share(_shape(other) == shape for other in beneath.sample)
+    enough, shape = beneath.filled >= ENOUGH_ROWS, shape_of(cell)
+    if shape not in ("9", "9.9") and _NUMBERS.fullmatch("\0".join(beneath.sample)):
+        return Sign.NAME
+    alike = list(map(shape_of, beneath.sample)).count(shape) / len(beneath.sample)
     if not alike:
         among_numbers = _NUMBER.fullmatch(cell) and any(map(_NUMBER.fullmatch, beneath.sample))
         return Sign.NONE if among_numbers else Sign.NAME
@@ -78,7 +81,6 @@ def _share(found: Iterable[object]) -> float:
     return sum(flags) / len(flags)
 
 
-@lru_cache(maxsize=1024)  # the columns of a wide table have many cells in common
 def _shape(cell: str) -> str:
     """With digits, the runs of digits, capitals and other letters. Without, the capitals and whether it has spaces."""
     if number := _NUMBER.fullmatch(cell):
@@ -99,8 +101,9 @@ def _shape(cell: str) -> str:
 
 def signs(row: Sequence[str], beneath: Iterable[Beneath]) -> Iterator[Sign]:
     scale = _is_scale([float(cell) for cell in row if _NUMBER.fullmatch(cell)], len(row))
+    shape_of = cache(_shape)  # the columns of a wide table have many cells in common
     for cell, column in zip(row, beneath, strict=True):
-        yield Sign.NONE if scale and _NUMBER.fullmatch(cell) else sign(cell, column)
+        yield Sign.NONE if scale and _NUMBER.fullmatch(cell) else _sign(cell, column, shape_of)
 
 
 def _is_scale(numbers: Sequence[float], width: int) -> bool:
@@ -113,10 +116,10 @@ def _is_scale(numbers: Sequence[float], width: int) -> bool:
     return positions or (min(steps) > 0 and (len(steps) == 1 or len(numbers) > 6))
 
 
-def is_record(row: Sequence[str], beneath: Iterable[Beneath]) -> bool:
+def is_record(row: Sequence[str], its_signs: Iterable[Sign]) -> bool:
     """More of its cells are like values than like names; or none is like a name, and half are written like the rest."""
     tally: Counter[Sign] = Counter()
-    for found in signs(row, beneath):
+    for found in its_signs:
         tally[found] += 1
         if tally[Sign.NAME] >= max(1, tally[Sign.VALUE] + len(row) - tally.total()):
             return False

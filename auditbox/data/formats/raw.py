@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import count, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
 import numpy as np
 
@@ -169,7 +169,8 @@ def text_cells(words: Sequence[str], codes: Codes) -> Cells:
 def cells_of_values(values: Sequence[object], codes: Codes) -> Cells:
     """From distinct Python values of any type, with code 1 for the first."""
     if set(map(type, values)) <= {str, type(None)}:
-        return text_cells([value.replace("\0", " ") if isinstance(value, str) else "" for value in values], codes)
+        texts = [value or "" for value in cast("Sequence[str | None]", values)]
+        return text_cells([text.replace("\0", " ") for text in texts] if "\0" in "".join(texts) else texts, codes)
     plain = [_plain(value) for value in values]
     words = [value if isinstance(value, str) else "" for value in plain]
     parsed = np.array([math.nan if isinstance(value, str) else value for value in plain], float)

@@ -1,6 +1,7 @@
 """From fields to the arrays that the attacks read."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -74,7 +75,8 @@ def in_content_order(columns: Sequence[Coded]) -> list[Coded]:
     """Ordered by how often each value occurs in the training file, and where that ties by the rows they occur in."""
     digests = [_tally(coded.codes["train"]) for coded in columns]
     keys: list[list[bytes | int]] = [[digest] for digest in digests]
-    tied = [place for place, digest in enumerate(digests) if digests.count(digest) > 1]
+    times = Counter(digests)
+    tied = [place for place, digest in enumerate(digests) if times[digest] > 1]
     for part in columns[0].codes if tied else ():
         entries = [(digest, c.column.size, c.codes[part]) for digest, c in zip(digests, columns, strict=True)]
         rows = row_hashes(entries, len(entries[0][2]))

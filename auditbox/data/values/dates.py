@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import filterfalse
 
@@ -89,8 +90,9 @@ def has_partial_dates(cells: Cells) -> bool:
     if not cells.words or len(cells.numbers) > _YEARS or not any(map(_MAY_BE_DATE.search, spread(cells.words, 30))):
         return False
     words = cells.as_words().words
-    fuller = list(filterfalse(_PARTIAL.fullmatch, words))
-    found = date_spellings(spread(fuller)) if len(fuller) < len(words) else []
+    if not any(map(_PARTIAL.fullmatch, words[bisect_left(words, "18") : bisect_left(words, "21")])):
+        return False
+    found = date_spellings(spread(list(filterfalse(_PARTIAL.fullmatch, words))))
     return bool(found) and found[0].read >= min(0.9 * len(found[0].values), len(found[0].values) - 2)
 
 

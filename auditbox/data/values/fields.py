@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -141,7 +141,7 @@ def align(files: Mapping[Part, File], plan: Plan, table: str = "") -> list[Field
         readings = _keyed(file)
         if part == "release":
             readings = _renamed(readings, renamed, file)
-        for key, known in _paired(list(readings), list(fields)).items():
+        for key, known in _paired(readings, fields).items():
             reading = readings[key]
             header = reading.raw.header.strip() or key or "(index)"
             column = fields.setdefault(known, Field(header, {}, table=table))
@@ -176,7 +176,7 @@ def _renamed(readings: dict[str, Reading], renamed: Mapping[str, str], file: Fil
     return result
 
 
-def _paired(keys: list[str], known: list[str]) -> dict[str, str]:
+def _paired(keys: Collection[str], known: Collection[str]) -> dict[str, str]:
     """Each key's known key: itself, or the only one that differs from it in punctuation alone."""
     spare = [key for key in known if key not in keys]
     ours, theirs = Counter(skeleton(key) for key in keys if key not in known), Counter(map(skeleton, spare))

@@ -36,7 +36,7 @@ def single(values: Floats) -> Floats:
 
 
 def _shortest_single(values: Floats) -> Floats:
-    return values.astype(np.float32).astype(str).astype(np.float64)
+    return values.astype(np.float32).astype("S16").astype(np.float64)
 
 
 def _as_typed(numbers: Floats) -> Floats:
