@@ -123,7 +123,7 @@ def _in_step(real: Places, released: Places, tried: int) -> Side | None:
         return Side(people, agreeing(0), controls)
 
     found = against(1)
-    return against(1, _cycle(real)) if found.p_value(tried) < LEAK_P else found
+    return against(1, _cycle(real)) if found.hits > found.expected and found.p_value(tried) < LEAK_P else found
 
 
 def _cycle(places: Places) -> int:

@@ -90,6 +90,29 @@ def isolate(bitmaps: Bitmaps, predicates: Predicates, rows: Numbers) -> Predicat
     return grown[grown.lengths <= grown.columns.shape[1]]
 
 
+@long
+@tight
+def outwards(
+    codes: Numbers,
+    medians: NDArray[np.float64],
+    highest: Numbers,
+    columns: Numbers,
+    rows: Numbers,
+    lows: Numbers,
+    highs: Numbers,
+) -> None:
+    """The range from each cell to the end of its column that is away from the median. `highest` is 0 for categories.
+
+    `rows` has one for each condition, or one for all of a predicate's.
+    """
+    for predicate in range(len(columns)):
+        for place, c in enumerate(columns[predicate]):
+            code = codes[c, rows[predicate, min(place, rows.shape[1] - 1)]]
+            ordered = (highest[c] > 0) & (code > 0)
+            lows[predicate, place] = 1 if ordered & (code < medians[c]) else code
+            highs[predicate, place] = highest[c] if ordered & (code > medians[c]) else code
+
+
 def _run(
     bitmaps: Bitmaps,
     predicates: Predicates,

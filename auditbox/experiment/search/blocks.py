@@ -52,7 +52,7 @@ def find_blocks(experiment: Experiment, candidates: Sequence[Candidate]) -> list
     def search(way: tuple[Worth, Nats]) -> Lenses:
         value, nats = way
         values = paired[value]
-        leading = np.flatnonzero(values >= np.sort(values)[-BEAM:][0])
+        leading = np.flatnonzero(values >= np.partition(values, -min(BEAM, len(values)))[-BEAM:][0])
         best = leading[np.argsort(-values[leading], kind="stable")[:BEAM]]
         seeds = [(float(values[place]), tuple(np.unique(pairs[place]).tolist())) for place in best]
         if value is contrast:
@@ -103,7 +103,7 @@ def _clique(grid: Grid, pairs: Rows, values: Floats, value: Worth) -> Scored:
     Many columns that each leak a little stand out together when no pair of them does.
     """
     links = np.zeros((grid.lenses[-1].column + 1,) * 2)
-    ends = np.array([lens.column for lens in grid.lenses])[pairs.T]
+    ends = np.array([lens.column for lens in grid.lenses], np.int32).take(pairs.T)
     np.maximum.at(links.ravel(), ends[0] * len(links) + ends[1], values - np.median(values))
     np.fill_diagonal(links, 0)
     weights = _leading_vector((links + links.T) ** 2).round(9)

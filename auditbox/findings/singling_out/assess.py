@@ -111,8 +111,9 @@ def _drivers(view: View, found: Matches, excess: Floats) -> tuple[str, ...]:
     carrying = np.flatnonzero(excess)
     some = found.predicates[excess != 0]
     under = np.cumsum(np.concatenate([[0], *(frequencies(view, c) for c in view.every_column)]))
-    start = np.cumsum([0, *(column.size for column in view.columns)])[some.columns]
-    narrowing = -np.log(np.clip(under[start + some.highs + 1] - under[start + some.lows], 1e-9, 0.999))
-    narrowing *= np.arange(some.columns.shape[1]) < some.lengths[:, None]
+    columns, lows, highs = (each[:, : some.lengths.max(initial=1)] for each in (some.columns, some.lows, some.highs))
+    start = np.cumsum([0, *(column.size for column in view.columns)])[columns]
+    narrowing = -np.log(np.clip(under[start + highs + 1] - under[start + lows], 1e-9, 0.999))
+    narrowing *= np.arange(columns.shape[1]) < some.lengths[:, None]
     shares = narrowing * (excess[carrying] / narrowing.sum(axis=1))[:, None]
-    return strongest(view, np.bincount(some.columns.ravel(), shares.ravel(), len(view.columns)).astype(float))
+    return strongest(view, np.bincount(columns.ravel(), shares.ravel(), len(view.columns)).astype(float))

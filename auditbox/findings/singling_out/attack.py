@@ -7,7 +7,7 @@ import numpy as np
 from auditbox.data.model import MISSING, Codes, Floats
 from auditbox.evidence.measurements import Standing
 from auditbox.experiment.view import View
-from auditbox.kernels.predicates import Bitmaps, Predicates, build_bitmaps, isolate, owners_matched
+from auditbox.kernels.predicates import Bitmaps, Predicates, build_bitmaps, isolate, outwards, owners_matched
 
 BASELINE_PREDICATES = 4_000
 LEAST_PREDICATES = 2_000
@@ -80,12 +80,9 @@ def _medians(codes: Codes) -> Floats:
 
 def _conditions(view: View, medians: Floats, columns: Codes, rows: Codes, length: int) -> Predicates:
     """Equal for a category, a missing value or the median itself; else at least or at most, away from the median."""
-    codes = view.release.take(columns * np.intp(view.release.shape[1]) + rows)
-    ordered = np.array([column.values is not None for column in view.columns]).take(columns) & (codes != MISSING)
-    highest = np.array([column.size - 1 for column in view.columns], np.int32).take(columns)
-    middles = medians.take(columns)
-    lows = codes - (ordered & (codes < middles)) * (codes - 1)
-    highs = codes + (ordered & (codes > middles)) * (highest - codes)
+    highest = np.array([0 if column.values is None else column.size - 1 for column in view.columns], np.int32)
+    lows, highs = np.empty((2, *columns.shape), np.int32)
+    outwards(np.ascontiguousarray(view.release), medians, highest, columns, rows, lows, highs)
     return Predicates(columns, lows, highs, np.full(len(columns), length, np.int32))
 
 

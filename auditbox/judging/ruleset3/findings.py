@@ -57,14 +57,16 @@ def _from_measures(case: Case, name: FindingName) -> Finding:
     policy, measures = case.policy, case.measures(name)
     if any(limit_of(measure, policy) is None for measure in measures):
         return _not_tested("no_limit")
-    over = [measure for measure in measures if rule_on(measure, policy) == "exceeds"]
+    ruled = [(measure, rule_on(measure, policy)) for measure in measures]
+    over = [measure for measure, outcome in ruled if outcome == "exceeds"]
     judged = [measure for measure in measures if measure.standing == "judged"]
     if not (over or judged):
         return _not_tested("too_few_people")
     proven = {each.view for each in case.caught(name) if isinstance(each, Measure)} & {m.view for m in judged}
-    required = [measure for measure in judged if not proven or measure.view not in case.planted_views - proven]
+    unproven = case.planted_views - proven if proven else set()
+    required = [(m, outcome) for m, outcome in ruled if m.standing == "judged" and m.view not in unproven]
     unsure, within, small = (
-        sorted((m for m in required if rule_on(m, policy) == wanted), key=lambda m: -m.value.high)
+        sorted((m for m, outcome in required if outcome == wanted), key=lambda m: -m.value.high)
         for wanted in ("inconclusive", "within_limit", "small_excess")
     )
     over = _gravest_first(over)
