@@ -48,12 +48,13 @@ class _Groups(NamedTuple):
 def split_cells(groups: Keys, kinds: Wide, bins: Bins, sizes: Wide, columns: NDArray[np.intp]) -> Sums:
     """The sums for each of `columns`, of shape (columns, classes, sums), when it splits the rows' `groups` further."""
     _, distinct, numbers = numbered(groups)
-    return _split(numbers, len(distinct), kinds, bins, sizes, columns)
+    return _split(numbers, len(distinct), kinds, bins, sizes, columns).T
 
 
 @long
 @kernel
 def _split(numbers: Numbers, count: int, kinds: Wide, bins: Bins, sizes: Wide, columns: NDArray[np.intp]) -> Sums:
+    """With the columns along the last axis, since numpy is slow to work on many short rows."""
     groups, everyone, widest = _arranged(numbers, count, kinds), 0, 0
     for kind in kinds:
         everyone += kind
@@ -66,14 +67,17 @@ def _split(numbers: Numbers, count: int, kinds: Wide, bins: Bins, sizes: Wide, c
         caps[size] = size * per_person + 3 * np.sqrt(size * per_person * (1 + per_person)) + 1
     counts, cells = np.zeros((_ABREAST, widest), np.int64), np.empty((_ABREAST, len(groups.rows) + 1), np.int64)
     small = np.zeros((CLASSES + 2, CLASSES + 2, caps[-1] + 1), np.int64)
-    sums = np.zeros((len(columns), CLASSES + 1, GAP + 1))
+    own, sums = np.zeros((CLASSES + 1, GAP + 1)), np.empty((GAP + 1, CLASSES + 1, len(columns)))
     for first in range(0, len(columns), _ABREAST):
         for j in range(_ABREAST):
             abreast[j], found[j] = columns[min(first + j, len(columns) - 1)], 0
         _count(groups.rows, groups.ends, groups.kinds, bins, sizes, abreast, counts, cells, found)
         for j in range(min(_ABREAST, len(columns) - first)):
             small[1, 0, 0], small[1, 1, 0] = groups.alone & MOST_ROWS, groups.alone >> _BITS
-            _summarise(cells[j, : found[j]], per_person, per_member, caps, small, sums[first + j])
+            _summarise(cells[j, : found[j]], per_person, per_member, caps, small, own)
+            for kind in range(CLASSES + 1):
+                for field in range(GAP + 1):
+                    sums[field, kind, np.uint64(first + j)], own[kind, field] = own[kind, field], 0
     return sums
 
 
