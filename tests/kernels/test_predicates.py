@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditbox.kernels.predicates import Predicates, build_bitmaps, isolate, owners_matched
+from auditbox.kernels.predicates import Predicates, build_bitmaps, isolate, outwards, owners_matched
 
 shapes = {
     "seed": st.integers(0, 2**32),
@@ -39,3 +39,11 @@ def test_isolating_takes_the_fewest_conditions_that_fit_one_row(seed, rows, colu
     isolated = isolate(bitmaps, predicates, own)
     assert np.array_equal(isolated.lengths, needed[needed <= columns])
     assert np.array_equal(isolated.lows, predicates.lows[needed <= columns])
+
+
+def test_a_range_leads_away_from_the_median_unless_the_cell_is_missing_the_median_or_a_label():
+    codes = np.array([[0, 2, 3, 4], [4, 1, 3, 0]], np.int32)
+    columns, rows = np.tile(np.array([0, 1], np.int32), (4, 1)), np.arange(4, dtype=np.int32)[:, None]
+    lows, highs = np.empty((2, 4, 2), np.int32)
+    outwards(codes, np.array([3.0, 3.0]), np.array([9, 0], np.int32), columns, rows, lows, highs)
+    assert (lows.T.tolist(), highs.T.tolist()) == ([[0, 1, 3, 4], [4, 1, 3, 0]], [[0, 2, 3, 9], [4, 1, 3, 0]])
