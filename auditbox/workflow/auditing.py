@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from auditbox.errors import InputError
@@ -48,7 +49,8 @@ def audit(
     attempts.require_ready(workspace, policy, out, receipt)
     if annex:
         _require_apart(annex, out, files)
-    # 1. A confined worker reads the files.
+    # 1. A confined worker reads the files. That leaves a core free for imports, as its attacks will not.
+    meanwhile(lambda: import_module("auditbox.report"))
     job = attempts.audit_job(files, plan, annex)
     with attempts.read(workspace, files, job, progress, annex and annex.parent, worker) as read:
         # 2. The attempt goes on record before anything is known of its result.
