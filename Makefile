@@ -23,8 +23,10 @@ install: $(VENV)/.installed
 demo: $(VENV)/.installed
 	$(BIN)/auditbox demo
 
+# The kernels are compiled first, so that the test processes do not write numba's cache at the same time.
 test: $(VENV)/.developing
-	$(BIN)/python -m pytest $(PYTEST_OPTIONS)
+	$(BIN)/python -c "from auditbox.warm_up import warm_up; warm_up()"
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST_OPTIONS)
 
 lint: lint-style lint-types lint-layers
 
