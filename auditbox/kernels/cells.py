@@ -83,26 +83,28 @@ def _split(numbers: Numbers, count: int, kinds: Wide, bins: Bins, sizes: Wide, c
 
 @kernel
 def _arranged(numbers: Numbers, count: int, kinds: Wide) -> _Groups:
-    """In order of size, so that the processor foresees where each of the small groups ends."""
+    """In order of size, by a counting sort, so that the processor foresees where each of the small groups ends."""
     sizes, turns, alone = np.zeros(count, np.int64), np.zeros(_SORTED + 2, np.int64), 0
     for row in range(len(kinds)):
         sizes[np.uint32(numbers[row])] += kinds[row]
     for group, total in enumerate(sizes):
         people, released = (total & MOST_ROWS) + (total >> _BITS & MOST_ROWS), total >> 2 * _BITS
-        alone += total * (people == 1 and not released)
+        alone += int(total) if people == 1 and not released else 0
         sizes[group] = (people + released) * (people > 0 and people + released > 1)
         turns[min(sizes[group], _SORTED) + 1] += sizes[group] > 0
-    for size in range(_SORTED + 1):
-        turns[size + 1] += turns[size]
+    for smaller in range(_SORTED + 1):
+        turns[smaller + 1] += turns[smaller]
     ends, kept = np.zeros(turns[-1], np.int64), 0
-    for group, size in enumerate(sizes):
-        if size:
-            ends[turns[min(size, _SORTED)]] = group
-            turns[min(size, _SORTED)] += 1
+    for group in range(count):
+        if sizes[group]:
+            capped = min(int(sizes[group]), _SORTED)
+            ends[turns[capped]] = group
+            turns[capped] += 1
     places = np.zeros(count, np.int64)  # from 1: the rows that are not wanted all go to place 0
-    for turn, group in enumerate(ends):
-        places[group] = kept + 1
-        ends[turn] = kept = kept + sizes[group]
+    for turn in range(len(ends)):
+        places[ends[turn]] = kept + 1
+        kept += sizes[ends[turn]]
+        ends[turn] = kept
     rows, own = np.empty(kept + 1, np.uint32), np.empty(kept + 1, np.int64)
     for row in range(len(kinds)):
         at = places[np.uint32(numbers[row])]

@@ -115,7 +115,8 @@ def scan(
 
 def _from_arrow(header: str, column: Any) -> RawColumn:
     coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
-    return RawColumn(header, cells_of_values(coded.dictionary.to_pylist(), np.from_dlpack(coded.indices) + 1))
+    codes = np.from_dlpack(coded.indices).astype(np.int32) + 1
+    return RawColumn(header, cells_of_values(coded.dictionary.to_pylist(), codes))
 
 
 @contextmanager
