@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.kernels.lanes import Numbers
-from auditbox.kernels.runtime import inlined, kernel, long, tight
+from auditbox.kernels.runtime import inlined, long, tight
 from auditbox.kernels.tally import Keys, numbered
 
 Bins = NDArray[np.uint16]
@@ -47,69 +47,99 @@ class _Groups(NamedTuple):
 
 def split_cells(groups: Keys, kinds: Wide, bins: Bins, sizes: Wide, columns: NDArray[np.intp]) -> Sums:
     """The sums for each of `columns`, of shape (columns, classes, sums), when it splits the rows' `groups` further."""
-    _, distinct, numbers = numbered(groups)
-    return _split(numbers, len(distinct), kinds, bins, sizes, columns).T
-
-
-@long
-@kernel
-def _split(numbers: Numbers, count: int, kinds: Wide, bins: Bins, sizes: Wide, columns: NDArray[np.intp]) -> Sums:
-    """With the columns along the last axis, since numpy is slow to work on many short rows."""
-    groups, everyone, widest = _arranged(numbers, count, kinds), 0, 0
-    for kind in kinds:
-        everyone += kind
-    for column in columns:
-        widest = max(widest, sizes[column])
+    arranged, everyone = _arranged(groups, kinds), int(kinds.sum())
     members, released = everyone >> _BITS & MOST_ROWS, everyone >> 2 * _BITS
-    per_person, per_member = released / (len(kinds) - released), released / members
-    caps, abreast, found = np.zeros(CLASSES + 1, np.int64), np.zeros(_ABREAST, np.int64), np.zeros(_ABREAST, np.int64)
-    for size in range(CLASSES + 1):
-        caps[size] = size * per_person + 3 * np.sqrt(size * per_person * (1 + per_person)) + 1
-    counts, cells = np.zeros((_ABREAST, widest), np.int64), np.empty((_ABREAST, len(groups.rows) + 1), np.int64)
-    small = np.zeros((CLASSES + 2, CLASSES + 2, caps[-1] + 1), np.int64)
-    own, sums = np.zeros((CLASSES + 1, GAP + 1)), np.empty((GAP + 1, CLASSES + 1, len(columns)))
-    for first in range(0, len(columns), _ABREAST):
-        for j in range(_ABREAST):
-            abreast[j], found[j] = columns[min(first + j, len(columns) - 1)], 0
-        _count(groups.rows, groups.ends, groups.kinds, bins, sizes, abreast, counts, cells, found)
-        for j in range(min(_ABREAST, len(columns) - first)):
-            small[1, 0, 0], small[1, 1, 0] = groups.alone & MOST_ROWS, groups.alone >> _BITS
-            _summarise(cells[j, : found[j]], per_person, per_member, caps, small, own)
-            for kind in range(CLASSES + 1):
-                for field in range(GAP + 1):
-                    sums[field, kind, np.uint64(first + j)], own[kind, field] = own[kind, field], 0
-    return sums
+    ratios = released / (len(kinds) - released), released / members
+    means = np.arange(CLASSES + 1) * ratios[0]
+    caps = (means + 3 * np.sqrt(means * (1 + ratios[0])) + 1).astype(np.int64)
+    sums = np.empty((GAP + 1, CLASSES + 1, len(columns)))  # numpy is slow to work on many short rows
+    _split(
+        *(arranged, bins, sizes, np.append(columns, columns[-1:].repeat(_ABREAST)).astype(np.uint64), *ratios, caps),
+        np.zeros((_ABREAST, sizes[columns].max(initial=0)), np.int64),
+        np.empty((_ABREAST, len(arranged.rows) + 1), np.int64),
+        np.zeros(_ABREAST, np.int64),
+        np.zeros((CLASSES + 2, CLASSES + 2, caps[-1] + 1), np.int32),
+        np.zeros((CLASSES + 1, GAP + 1)),
+        sums,
+    )
+    return sums.T
 
 
-@kernel
-def _arranged(numbers: Numbers, count: int, kinds: Wide) -> _Groups:
-    """In order of size, by a counting sort, so that the processor foresees where each of the small groups ends."""
-    sizes, turns, alone = np.zeros(count, np.int64), np.zeros(_SORTED + 2, np.int64), 0
+def _arranged(groups: Keys, kinds: Wide) -> _Groups:
+    _, distinct, numbers = numbered(groups)
+    sizes, places, ends = np.zeros((3, len(distinct)), np.int64)
+    rows, own = np.empty(len(kinds) + 1, np.uint32), np.empty(len(kinds) + 1, np.int64)
+    count, kept, alone = _arrange(numbers, kinds, sizes, places, np.zeros(_SORTED + 2, np.int64), ends, rows, own)
+    return _Groups(rows[1 : kept + 1], own[1 : kept + 1], ends[:count], alone)
+
+
+@tight
+def _arrange(
+    groups: Numbers,
+    kinds: Wide,
+    sizes: Wide,
+    places: Wide,
+    turns: Wide,
+    ends: Wide,
+    rows: NDArray[np.uint32],
+    own: Wide,
+) -> tuple[int, int, int]:
+    """A counting sort of the groups by size, so that the processor foresees where each of the small ones ends.
+
+    `rows` and `own` are filled from place 1: the rows that are not wanted all go to place 0.
+    """
+    kept, alone = 0, 0
     for row in range(len(kinds)):
-        sizes[np.uint32(numbers[row])] += kinds[row]
-    for group, total in enumerate(sizes):
+        sizes[np.uint32(groups[row])] += kinds[row]
+    for group in range(len(sizes)):
+        total = sizes[group]
         people, released = (total & MOST_ROWS) + (total >> _BITS & MOST_ROWS), total >> 2 * _BITS
-        alone += int(total) if people == 1 and not released else 0
-        sizes[group] = (people + released) * (people > 0 and people + released > 1)
+        alone += total * ((people == 1) & (released == 0))
+        sizes[group] = (people + released) * ((people > 0) & (people + released > 1))
         turns[min(sizes[group], _SORTED) + 1] += sizes[group] > 0
     for smaller in range(_SORTED + 1):
         turns[smaller + 1] += turns[smaller]
-    ends, kept = np.zeros(turns[-1], np.int64), 0
-    for group in range(count):
+    for group in range(len(sizes)):
         if sizes[group]:
-            capped = min(int(sizes[group]), _SORTED)
-            ends[turns[capped]] = group
-            turns[capped] += 1
-    places = np.zeros(count, np.int64)  # from 1: the rows that are not wanted all go to place 0
-    for turn in range(len(ends)):
+            size = min(sizes[group], _SORTED)
+            ends[turns[size]], turns[size] = group, turns[size] + 1
+    for turn in range(turns[-1]):
         places[ends[turn]] = kept + 1
         kept += sizes[ends[turn]]
         ends[turn] = kept
-    rows, own = np.empty(kept + 1, np.uint32), np.empty(kept + 1, np.int64)
     for row in range(len(kinds)):
-        at = places[np.uint32(numbers[row])]
-        rows[np.uint64(at)], own[np.uint64(at)], places[np.uint32(numbers[row])] = row, kinds[row], at + (at > 0)
-    return _Groups(rows[1:], own[1:], ends, alone)
+        at = places[np.uint32(groups[row])]
+        rows[np.uint64(at)], own[np.uint64(at)], places[np.uint32(groups[row])] = row, kinds[row], at + (at > 0)
+    return turns[-1], kept, alone
+
+
+@long
+@tight
+def _split(
+    groups: _Groups,
+    bins: Bins,
+    sizes: Wide,
+    columns: NDArray[np.uint64],
+    per_person: float,
+    per_member: float,
+    caps: Wide,
+    counts: Wide,
+    cells: Wide,
+    found: Wide,
+    small: Numbers,
+    own: Sums,
+    sums: Sums,
+) -> None:
+    for place in range(sums.shape[2]):
+        j = place % _ABREAST
+        if j == 0:
+            _count(groups.rows, groups.ends, groups.kinds, bins, sizes, columns[place:], counts, cells, found)
+        small[1, 0, 0], small[1, 1, 0] = groups.alone & MOST_ROWS, groups.alone >> _BITS
+        _summarise(cells[j, : found[j]], per_person, per_member, caps, small, own)
+        found[j] = 0
+        for kind in range(CLASSES + 1):
+            for field in range(GAP + 1):
+                sums[field, kind, place], own[kind, field] = own[kind, field], 0
 
 
 @tight
@@ -119,7 +149,7 @@ def _count(
     kinds: Wide,
     bins: Bins,
     sizes: Wide,
-    columns: Wide,
+    columns: NDArray[np.uint64],
     counts: Wide,
     cells: Wide,
     found: Wide,
@@ -146,7 +176,7 @@ def _count(
 
 
 @tight
-def _summarise(cells: Wide, per_person: float, per_member: float, caps: Wide, small: Wide, sums: Sums) -> None:
+def _summarise(cells: Wide, per_person: float, per_member: float, caps: Wide, small: Numbers, sums: Sums) -> None:
     """`small` counts the cells by their people, members and release rows. It is left clear where it is read."""
     large, most, sizes = 0, small.shape[2] - 1, 1 << 1
     for cell in cells:

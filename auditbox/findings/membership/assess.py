@@ -100,7 +100,7 @@ def _with_blocks(experiment: Experiment, scores: list[Score]) -> Result:
 def _fitted(experiment: Experiment, scores: list[Score]) -> Ensemble:
     features = np.empty((len(scores), len(experiment.member)), np.float32)
     for feature, score in zip(features, scores, strict=True):
-        feature[:] = experiment.per_person(score.values)
+        feature[:] = score.values if len(score.values) == len(feature) else experiment.per_person(score.values)
     return cross_fit(features, experiment.member)
 
 
