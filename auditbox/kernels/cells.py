@@ -192,7 +192,8 @@ def _summarise(cells: Wide, per_person: float, per_member: float, caps: Wide, sm
         error = np.sqrt(people * per_person * (1 + per_person))
         x = min(3.0, max(-3.0, (released - people * per_person) / error)) / error
         _add(sums, 0, people, members, 1, x, x * x, x > 0)
-        sums[0, GAP] += (released - members * per_member) ** 2 / (per_member * max(1, released + members))
+        gap = released - members * per_member
+        sums[0, GAP] += gap * gap / (per_member * max(1, released + members))
     for size in range(1, CLASSES + 1):
         cap = caps[size]
         for inside in range(size + 1 if sizes >> size & 1 else 0):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from auditbox.data.model import Floats, Rows
-from auditbox.kernels.runtime import inlined, kernel, long, tight
+from auditbox.kernels.runtime import inlined, long, tight
 
 DEGREES = 20
 EXACT = 1e-6
@@ -18,17 +18,17 @@ def closeness(nodes: Floats, node_starts: Rows, points: Floats, point_starts: Ro
     needs no curve to explain it.
     """
     most = int(np.diff(node_starts).max(initial=0) + np.diff(point_starts).max(initial=0))
-    misses = np.ones((DEGREES, points.shape[1]))
-    _misses(np.ascontiguousarray(nodes), node_starts, np.ascontiguousarray(points), point_starts, most, misses)
+    misses, room = np.ones((DEGREES, points.shape[1])), np.empty((DEGREES + 2, most))
+    _misses(np.ascontiguousarray(nodes), node_starts, np.ascontiguousarray(points), point_starts, room, misses)
     best: Floats = -np.log(misses.min(axis=0))
     return best
 
 
 @long
-@kernel
-def _misses(nodes: Floats, node_starts: Rows, points: Floats, point_starts: Rows, most: int, misses: Floats) -> None:
+@tight
+def _misses(nodes: Floats, node_starts: Rows, points: Floats, point_starts: Rows, room: Floats, misses: Floats) -> None:
     """The points follow the nodes in each array. Columns in which no node is missing come first, and share a basis."""
-    basis, t, rest = np.empty((DEGREES, most)), np.empty(most), np.empty(most)
+    basis, t, rest = room[:DEGREES], room[DEGREES], room[DEGREES + 1]
     for g in range(len(node_starts) - 1):
         first, count, degrees = point_starts[g], point_starts[g + 1] - point_starts[g], -1
         for turn in range(2 * (len(nodes) - 1) if count else 0):

@@ -3,14 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from auditbox.kernels.lanes import Numbers
-from auditbox.kernels.runtime import kernel
+from auditbox.kernels.lanes import Numbers, Points
+from auditbox.kernels.runtime import tight
 
 HOLDERS, TIMES = 24, 48
 """A combination that this many people hold says nothing; and the most release rows that are told apart."""
 
 
-@kernel
 def evidence(people: Numbers, released: Numbers, rows_each: int) -> NDArray[np.float32]:
     """Two approximate log-likelihood ratios for one more member among the `people` who hold each target's combination.
 
@@ -20,11 +19,26 @@ def evidence(people: Numbers, released: Numbers, rows_each: int) -> NDArray[np.f
     residual over its variance.
     """
     cells, seen = np.empty(len(people), np.uint16), np.zeros((HOLDERS + 1) * TIMES, np.int32)
+    tables, found = np.zeros((2, len(seen)), np.float32), np.empty((2, len(people)), np.float32)
+    _weigh(people, released, rows_each, cells, seen, np.empty(TIMES), tables, found)
+    return found
+
+
+@tight
+def _weigh(
+    people: Numbers,
+    released: Numbers,
+    rows_each: int,
+    cells: Points,
+    seen: Numbers,
+    often: NDArray[np.float64],
+    tables: NDArray[np.float32],
+    found: NDArray[np.float32],
+) -> None:
     for target in range(len(people)):
         cells[target] = min(people[target], HOLDERS) * TIMES + min(np.ceil(released[target] / rows_each), TIMES - 1)
     for cell in cells:
         seen[cell] += 1
-    tables, often = np.zeros((2, len(seen)), np.float32), np.empty(TIMES)
     for start in range(0, HOLDERS * TIMES, TIMES):
         own, targets, total, squares, centre = seen[start : start + TIMES], 0, 0, 0.0, 0.0
         for times in range(TIMES):
@@ -35,7 +49,7 @@ def evidence(people: Numbers, released: Numbers, rows_each: int) -> NDArray[np.f
         held, absent = np.log1p(0.25 * (1 - present) / present), np.log(0.75)
         usual = (held * (targets - own[0]) + absent * own[0]) / targets
         for times in range(TIMES):
-            squares += own[times] * (times - mean) ** 2
+            squares += own[times] * ((times - mean) * (times - mean))
         deviation = np.sqrt(squares / targets + 0.25)
         for times in range(TIMES):
             often[times] = min(3.0, max(-3.0, (times - mean) / deviation)) / deviation
@@ -43,7 +57,5 @@ def evidence(people: Numbers, released: Numbers, rows_each: int) -> NDArray[np.f
         for times in range(TIMES):
             tables[0, start + times] = (held if times else absent) - usual
             tables[1, start + times] = often[times] - centre
-    found = np.empty((2, len(people)), np.float32)
     for target, cell in enumerate(cells):
         found[0, target], found[1, target] = tables[0, cell], tables[1, cell]
-    return found

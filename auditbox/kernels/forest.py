@@ -92,7 +92,7 @@ def _gain(
         lower, upper = lower + weight * (not side), upper + weight * side
     below = above = 0.0
     for output in range(sums.shape[1]):
-        below, above = below + sums[0, output] ** 2, above + sums[1, output] ** 2
+        below, above = below + sums[0, output] * sums[0, output], above + sums[1, output] * sums[1, output]
     return float(below / lower + above / upper)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditbox.kernels.lanes import LANES, Numbers, Points
-from auditbox.kernels.runtime import kernel, tight
+from auditbox.kernels.runtime import tight
 
 _SAMPLE = 48
 _PACKED = 4 * LANES
@@ -29,19 +29,30 @@ def _transpose(points: Points, columns: NDArray[np.intp], table: Points) -> None
                 table[row, place] = column[row]
 
 
-@kernel
 def grouped(table: Points, caps: Points, weights: Points) -> tuple[Numbers, Numbers]:
     """The rows of a table `by_row` with similar ones together, and where each leaf of them ends.
 
     They are split, again and again, at the mean of the column that separates them most.
     """
     count = len(table)
-    order, spare = np.empty(count, np.int32), np.empty(count, np.int32)
+    order, spare = np.arange(count, dtype=np.int32), np.empty(count, np.int32)
     ends = np.empty(2 * count // LANES + 2, np.int32)  # any two leaves in a row hold more than one could
     stack, sample = np.empty(count + 2, np.int32), np.empty(_SAMPLE, np.int32)
-    for row in range(count):
-        order[row] = row
-    start, depth, leaves, leaf_start = 0, 0, 0, 0
+    return order, ends[: _group(table, caps, weights, order, ends, spare, stack, sample)]
+
+
+@tight
+def _group(
+    table: Points,
+    caps: Points,
+    weights: Points,
+    order: Numbers,
+    ends: Numbers,
+    spare: Numbers,
+    stack: Numbers,
+    sample: Numbers,
+) -> int:
+    count, start, depth, leaves, leaf_start = len(table), 0, 0, 0, 0
     stack[0] = count
     while depth >= 0 and count:
         stop = stack[depth]
@@ -62,7 +73,7 @@ def grouped(table: Points, caps: Points, weights: Points) -> tuple[Numbers, Numb
         depth += 1
         stack[depth] = middle
     ends[leaves] = count
-    return order, ends[: leaves + (count > 0)]
+    return leaves + (count > 0)
 
 
 @tight

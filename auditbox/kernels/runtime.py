@@ -44,7 +44,8 @@ def kernel(function: F) -> F:
 
 
 def tight(function: F) -> F:
-    """A kernel that allocates nothing, so that taking a slice need not count references."""
+    """A kernel that allocates nothing, so that taking a slice need not count references. Loading one that does also
+    imports much of numba, so those that every audit uses are all tight."""
     return _compiled(function, _nrt=False)
 
 
