@@ -100,6 +100,6 @@ def main() -> None:
             signal.signal(getattr(signal, name), _stop)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    gc.set_threshold(300_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)  # or the interpreter would search them all for garbage on its way out
     cli(prog_name="auditbox")

@@ -23,7 +23,7 @@ KEPT = 8
 """Caches of other installations and versions that are left in place."""
 
 _NO_CACHE = "Cannot store the compiled kernels. Set XDG_CACHE_HOME to a folder of your own that has room."
-_COMPILED = re.compile(rb"^\s*(?:(?:from|import) numba|@[\w.]*(?:jit|kernel|inline)|def warm_up)", re.MULTILINE)
+_COMPILED = re.compile(rb"\n *+(?:(?:from|import) numba|@[\w.]*(?:jit|kernel|inline)|def warm_up)")
 
 
 def location() -> Path:
@@ -39,7 +39,7 @@ def fingerprint(package: Path) -> str:
     digest = hashlib.sha256(repr(facts).encode())
     for path in sorted(package.rglob("*.py")):
         source = path.read_bytes()
-        if path.is_relative_to(package / "kernels") or _COMPILED.search(source):
+        if path.is_relative_to(package / "kernels") or _COMPILED.search(b"\n" + source):
             digest.update(os.fsencode(path) + hashlib.sha256(source).digest())
     return digest.hexdigest()[:32]
 

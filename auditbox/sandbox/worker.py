@@ -51,7 +51,7 @@ def _do(request: dict[str, Any], channel: Channel, scratch: Scratch) -> Any:
     )
     tempfile.tempdir = str(scratch.temporary)
     mimetypes.knownfiles.clear()  # openpyxl would fail on finding the system's list unreadable
-    gc.set_threshold(100_000)  # imports make many objects and little garbage
+    gc.set_threshold(1_000_000)  # imports and audits make many objects and little garbage
     return pkgutil.resolve_name(request["job"])(channel, scratch, **inputs)
 
 
