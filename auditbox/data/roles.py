@@ -58,10 +58,17 @@ def inferred(field: Field) -> tuple[Role, str] | None:
         return None
     if field.kind == "number" and (reason := _from_numbers(field)):
         return "identifier", reason
-    repeating = len(field.real) > 1 and 2 * cells.distinct <= cells.filled
-    if repeating and _shared(*field.real) < 0.02 * min(own.distinct for own in field.real) and not are_words(cells):
+    if len(field.real) > 1 and _repeat_only_within(*field.real) and not are_words(cells):
         return "identifier", "role.repeats_within"
     return None
+
+
+def _repeat_only_within(train: Cells, holdout: Cells) -> bool:
+    """Numbers that both files hold do not count as repeats: an amount that is mostly 0 is no identifier."""
+    if 2 * train.distinct > train.filled or _shared(train, holdout) >= 0.02 * min(train.distinct, holdout.distinct):
+        return False
+    in_both = train.number_counts[np.isin(train.numbers, holdout.numbers)]
+    return bool(2 * (train.distinct - len(in_both)) <= train.filled - in_both.sum())
 
 
 def _may_be_keys(field: Field) -> bool:

@@ -1,5 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
+
+from auditbox.evidence.plan import Plan
+from auditbox.loading import load
 
 RNG = np.random.default_rng(5)
 NAMES = [f"{first} {last}son" for first in ("Ann", "Bo", "Cy", "Di", "Ed", "Flo") for last in map(chr, range(65, 91))]
@@ -41,6 +45,19 @@ def test_identifiers_are_told_from_measurements_by_contents_alone(bench, people,
     assert (read.role, read.role_inferred, read.tested) == (role, True, True)
     assert (read.name in [column.name for column in loaded.tables[0].columns]) == (role == "other")
     assert len(loaded.tables[0].identifiers) == (role != "other")
+
+
+@pytest.mark.parametrize(("rows_each", "role"), [(1, "other"), (3, "identifier")])
+def test_numbers_that_are_mostly_zero_are_an_identifier_only_if_the_rest_repeat(rows_each, role):
+    random = np.random.default_rng(0)
+
+    def table():
+        amounts = np.r_[np.zeros(1000 - 150 * rows_each, int), random.integers(1, 10**5, 150).repeat(rows_each)]
+        return pd.DataFrame({"claims": random.permutation(amounts), "age": random.integers(18, 90, 1000)})
+
+    loaded = load(train=table(), holdout=table(), synthetic=table(), plan=Plan())
+    assert loaded.intake.columns[0].role == role
+    assert ("claims" in [column.name for column in loaded.tables[0].columns]) == (role == "other")
 
 
 def test_a_sampled_index_is_an_identifier(bench, people):
